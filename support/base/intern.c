@@ -4,10 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/base/bits.h"
+
 struct intern_entry {
 	uint64_t size;
 	uint8_t data[];
 };
+
+/* Entries are cut from slabs, each about as large as all before it, up to a limit. */
+struct intern_slab {
+	struct intern_slab *previous;
+	size_t used, size;
+	uint64_t words[];
+};
+
+enum { MIN_SLAB_BYTES = 256, MAX_SLAB_BYTES = 1 << 16 };
 
 /* Open addressing, with two slots for each entry of capacity. */
 struct intern_slot {
@@ -85,6 +96,25 @@ static struct intern_slot *find_slot(const struct intern_table *table, uint32_t 
 	}
 }
 
+static struct intern_entry *allocate_entry(struct intern_table *table, size_t size)
+{
+	size_t words = (sizeof(struct intern_entry) + size + 7) / 8;
+	struct intern_slab *slab = table->slab;
+
+	if (!slab || slab->size - slab->used < words) {
+		size_t room =
+			max_u64(words, min_u64(MIN_SLAB_BYTES + table->bytes, MAX_SLAB_BYTES) / 8);
+
+		slab = malloc(sizeof(*slab) + room * 8);
+		if (!slab)
+			return NULL;
+		*slab = (struct intern_slab){ .previous = table->slab, .size = room };
+		table->slab = slab;
+	}
+	slab->used += words;
+	return (struct intern_entry *)(slab->words + slab->used - words);
+}
+
 uint32_t intern(struct intern_table *table, const void *data, size_t size)
 {
 	uint32_t hash = hash_bytes(data, size);
@@ -96,7 +126,7 @@ uint32_t intern(struct intern_table *table, const void *data, size_t size)
 	slot = find_slot(table, hash, data, size);
 	if (slot->number_plus_one)
 		return slot->number_plus_one - 1;
-	entry = malloc(sizeof(*entry) + size);
+	entry = allocate_entry(table, size);
 	if (!entry)
 		return INTERN_FAILED;
 	entry->size = size;
@@ -126,8 +156,12 @@ size_t intern_size(const struct intern_table *table, uint32_t number)
 
 void intern_clear(struct intern_table *table)
 {
-	for (uint32_t i = 0; i < table->count; i++)
-		free(table->entries[i]);
+	while (table->slab) {
+		struct intern_slab *slab = table->slab;
+
+		table->slab = slab->previous;
+		free(slab);
+	}
 	free(table->entries);
 	free(table->slots);
 	*table = (struct intern_table){ 0 };

@@ -11,6 +11,7 @@
 struct intern_table {
 	struct intern_slot *slots;
 	struct intern_entry **entries;
+	struct intern_slab *slab; /* the latest */
 	uint32_t count, capacity;
 	size_t bytes; /* held by the entries, for owners that bound their memory */
 };

@@ -15,8 +15,9 @@
 /* Compiles a function's loops with vector instructions, the widest being chosen at run time. */
 #if defined(__clang__) || !defined(__OPTIMIZE__) || defined(__SANITIZE_THREAD__)
 #define VECTORISED
-#elif defined(__x86_64__) && defined(__GLIBC__)
-#define VECTORISED __attribute__((optimize("O3"), target_clones("avx2", "default")))
+#elif defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12
+#define VECTORISED \
+	__attribute__((optimize("O3"), target_clones("arch=x86-64-v4", "avx2", "default")))
 #else
 #define VECTORISED __attribute__((optimize("O3")))
 #endif
@@ -39,10 +40,14 @@ struct column_reader {
 
 enum {
 	BATCH_MAX_BYTES = 4 * BATCH_ROWS + 8 * NUMBER_MAX_BYTES,
+	VECTOR_BYTES = 64,
 	COLUMN_STRIDE = BATCH_ROWS + 16, /* keeps columns out of each other's cache sets */
 };
 
-/* Transposes up to a batch of rows into columns that lie COLUMN_STRIDE apart. */
+/*
+ * Transposes up to a batch of rows into columns that lie COLUMN_STRIDE apart. Works as if the rows
+ * were a multiple of 8 and the columns of 8, so `from` and `to` need that much room.
+ */
 void columns_from_rows(uint32_t *restrict to, const uint32_t *from, size_t rows, size_t columns);
 
 /* Returns the end. `last` is the last value of the column's previous batch, or 0. */

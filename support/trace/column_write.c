@@ -10,9 +10,11 @@
 #include "support/base/bits.h"
 
 enum {
-	SPARSE_SHARE = 16, /* up to one row in this many is listed as an exception */
-	NARROW_BITS = 4,   /* for values this narrow, deltas are not tried */
-	NEAR_BYTES = 64,   /* a step that is likely to recur */
+	SPARSE_SHARE = 16,   /* up to one row in this many is listed as an exception */
+	EXCEPTION_BITS = 70, /* or more of them, if planes would take this many bits for each */
+	NARROW_BITS = 4,     /* for values this narrow, deltas are not tried */
+	SAMPLES = 8,
+	NEAR_BYTES = 64, /* a step that is likely to recur */
 };
 
 /* A batch less its reference, and what decides how well that packs. */
@@ -22,35 +24,48 @@ struct residual {
 	uint32_t exceptions, far; /* how many differ from it, and how many by much */
 	uint32_t least, bits, shift;
 	const uint32_t *values;
-	uint32_t differences[BATCH_ROWS];
+	_Alignas(VECTOR_BYTES) uint32_t differences[BATCH_ROWS];
 };
 
-static ALWAYS_INLINE void transpose_fixed(uint32_t *restrict to, const uint32_t *from, size_t rows,
-					  size_t columns)
-{
-	for (size_t row = 0; row < rows; row++)
-		for (size_t column = 0; column < columns; column++)
-			to[column * COLUMN_STRIDE + row] = from[row * columns + column];
-}
+typedef uint32_t eight_words __attribute__((vector_size(32), aligned(4)));
 
-/* The compiler can shuffle vectors if it knows the number of columns. */
-VECTORISED void columns_from_rows(uint32_t *restrict to, const uint32_t *from, size_t rows,
-				  size_t columns)
+#ifdef __clang__
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (eight_words){ __VA_ARGS__ })
+#endif
+
+/* Transposes eight rows of four columns. */
+static ALWAYS_INLINE void transpose_tile(uint32_t *restrict to, const uint32_t *from,
+					 size_t columns)
 {
-	if (columns == 2) {
-		transpose_fixed(to, from, rows, 2);
-	} else if (columns == 3) {
-		transpose_fixed(to, from, rows, 3);
-	} else if (columns == 4) {
-		transpose_fixed(to, from, rows, 4);
-	} else {
-		for (size_t column = 0; column < columns; column++)
-			for (size_t row = 0; row < rows; row++)
-				to[column * COLUMN_STRIDE + row] = from[row * columns + column];
+	eight_words rows[4], pairs[4];
+
+	for (size_t i = 0; i < 4; i++)
+		rows[i] = SHUFFLE(*(const eight_words *)(from + i * columns),
+				  *(const eight_words *)(from + (i + 4) * columns), 0, 1, 2, 3, 8,
+				  9, 10, 11);
+	for (size_t i = 0; i < 4; i += 2) {
+		pairs[i] = SHUFFLE(rows[i], rows[i + 1], 0, 8, 1, 9, 4, 12, 5, 13);
+		pairs[i + 1] = SHUFFLE(rows[i], rows[i + 1], 2, 10, 3, 11, 6, 14, 7, 15);
+	}
+	for (size_t i = 0; i < 2; i++, to += 2 * (size_t)COLUMN_STRIDE) {
+		*(eight_words *)to = SHUFFLE(pairs[i], pairs[i + 2], 0, 1, 8, 9, 4, 5, 12, 13);
+		*(eight_words *)(to + COLUMN_STRIDE) =
+			SHUFFLE(pairs[i], pairs[i + 2], 2, 3, 10, 11, 6, 7, 14, 15);
 	}
 }
 
-VECTORISED bool column_is_constant(const uint32_t *values, uint32_t rows)
+VECTORISED void columns_from_rows(uint32_t *restrict to, const uint32_t *from, size_t rows,
+				  size_t columns)
+{
+	for (size_t column = 0; column < columns; column += 4)
+		for (size_t row = 0; row < rows; row += 8)
+			transpose_tile(to + column * COLUMN_STRIDE + row,
+				       from + row * columns + column, columns);
+}
+
+static ALWAYS_INLINE bool is_constant(const uint32_t *values, size_t rows)
 {
 	uint32_t differences = 0;
 
@@ -59,21 +74,33 @@ VECTORISED bool column_is_constant(const uint32_t *values, uint32_t rows)
 	return !differences;
 }
 
-VECTORISED static void subtract(uint32_t *restrict to, const uint32_t *values,
-				const uint32_t *reference, size_t rows)
+VECTORISED bool column_is_constant(const uint32_t *values, uint32_t rows)
 {
-	for (size_t i = 0; i < rows; i++)
-		to[i] = values[i] - reference[i];
+	return is_constant(values, rows);
 }
 
-static uint32_t guess_common(const uint32_t *values, size_t rows)
+/* Returns whether the differences all equal the first. */
+static ALWAYS_INLINE bool subtract(uint32_t *restrict to, const uint32_t *values,
+				   const uint32_t *reference, size_t rows)
+{
+	uint32_t first = values[0] - reference[0];
+	uint32_t varying = 0;
+
+	for (size_t i = 0; i < rows; i++) {
+		to[i] = values[i] - reference[i];
+		varying |= to[i] ^ first;
+	}
+	return !varying;
+}
+
+static ALWAYS_INLINE uint32_t guess_common(const uint32_t *values, size_t rows)
 {
 	uint32_t middle = values[rows / 2];
 
 	return middle == values[rows / 3] ? middle : values[rows * 5 / 7];
 }
 
-VECTORISED static void measure_residual(struct residual *residual, size_t rows)
+static ALWAYS_INLINE void measure_residual(struct residual *residual, size_t rows)
 {
 	uint32_t common = guess_common(residual->values, rows);
 	uint32_t varying = 0;
@@ -100,48 +127,60 @@ VECTORISED static void measure_residual(struct residual *residual, size_t rows)
 		varying ? log2_u64(((uint32_t)high - (uint32_t)low) >> residual->shift) + 1 : 0;
 }
 
-static void subtract_reference(struct residual *residual, const struct batch *batch,
-			       uint32_t reference)
+static ALWAYS_INLINE void subtract_reference(struct residual *residual, const struct batch *batch,
+					     uint32_t reference)
 {
 	const uint32_t *values = batch->values;
 	uint32_t *differences = residual->differences;
 	uint32_t rows = batch->rows;
+	bool constant;
 
 	assert(rows > (reference == REFERENCE_ROW_ABOVE));
-	if (reference == REFERENCE_ROW_ABOVE) {
-		subtract(differences + 1, values + 1, values, rows - 1);
-		differences[0] = values[1] - values[0];
-	} else if (reference != REFERENCE_NONE) {
-		subtract(differences, values,
-			 values - (reference - REFERENCE_LEFT + 1) * batch->stride, rows);
+	if (reference == REFERENCE_NONE) {
+		residual->common = values[0];
+		constant = values[rows - 1] == values[0] && is_constant(values, rows);
+	} else if (reference == REFERENCE_ROW_ABOVE) {
+		residual->common = differences[0] = values[1] - values[0];
+		constant = subtract(differences + 1, values + 1, values, rows - 1);
+	} else {
+		const uint32_t *left = values - (reference - REFERENCE_LEFT + 1) * batch->stride;
+
+		residual->common = values[0] - left[0];
+		constant = subtract(differences, values, left, rows);
 	}
 	residual->reference = reference;
-	residual->values = values = reference == REFERENCE_NONE ? values : differences;
-	residual->common = values[0];
-	residual->exceptions = 0;
-	if (values[rows - 1] != values[0] || !column_is_constant(values, rows))
+	residual->values = reference == REFERENCE_NONE ? values : differences;
+	residual->exceptions = residual->bits = 0;
+	if (!constant)
 		measure_residual(residual, rows);
 }
 
 /* A column that seems to move in step with this one, as fields of one structure do. */
-static uint32_t find_correlated_column(const struct batch *batch)
+static ALWAYS_INLINE uint32_t find_correlated_column(const struct batch *batch)
 {
 	const uint32_t *values = batch->values;
 	size_t rows = batch->rows;
 
 	for (uint32_t left = 0; left < batch->neighbours; left++) {
 		const uint32_t *other = values - (left + 1) * batch->stride;
-		size_t row = 0;
+		uint32_t offset = values[0] - other[0];
+		uint32_t differences = 0;
 
-		while (row < rows && values[row] - other[row] == values[0] - other[0])
-			row += row / 2 + 1;
-		if (row >= rows)
+		if (values[rows - 1] - other[rows - 1] != offset)
+			continue;
+		/* A sample that takes no branch, whatever the number of rows. */
+		for (size_t i = 1; i < SAMPLES; i++) {
+			size_t row = i * i * rows / SAMPLES / SAMPLES;
+
+			differences |= (values[row] - other[row]) ^ offset;
+		}
+		if (!differences)
 			return REFERENCE_LEFT + left;
 	}
 	return REFERENCE_NONE;
 }
 
-static bool seems_to_stride(const struct batch *batch)
+static ALWAYS_INLINE bool seems_to_stride(const struct batch *batch)
 {
 	const uint32_t *sample = batch->values + batch->rows / 3;
 
@@ -149,19 +188,22 @@ static bool seems_to_stride(const struct batch *batch)
 	       sample[2] - sample[1] == sample[1] - sample[0];
 }
 
-static bool is_sparse(const struct residual *residual, uint32_t rows)
+static ALWAYS_INLINE bool is_sparse(const struct residual *residual, uint32_t rows)
 {
-	return residual->exceptions * SPARSE_SHARE <= rows;
+	return residual->exceptions * SPARSE_SHARE <= rows ||
+	       residual->exceptions * EXCEPTION_BITS <= rows * residual->bits;
 }
 
 /* Steps (deltas) win if they are narrower, or if most are short, which compression exploits. */
-static bool prefers_steps(const struct residual *steps, const struct residual *plain, uint32_t rows)
+static ALWAYS_INLINE bool prefers_steps(const struct residual *steps, const struct residual *plain,
+					uint32_t rows)
 {
 	return is_sparse(steps, rows) || steps->bits < plain->bits ||
 	       (plain->bits > 6 && 2 * steps->far < rows);
 }
 
-static const struct residual *choose(struct residual tries[2], const struct batch *batch)
+static ALWAYS_INLINE const struct residual *choose(struct residual tries[2],
+						   const struct batch *batch)
 {
 	struct residual *plain = &tries[0];
 	struct residual *steps = &tries[1];
@@ -187,40 +229,51 @@ static const struct residual *choose(struct residual tries[2], const struct batc
 	return prefers_steps(steps, plain, rows) ? steps : plain;
 }
 
-VECTORISED static void mark_exceptions(uint8_t *restrict marks, const uint32_t *values, size_t rows,
-				       uint32_t common)
+/* Bit i tells whether value i is an exception, for up to 32 values. */
+static ALWAYS_INLINE uint32_t find_exceptions(const uint32_t *values, uint32_t count,
+					      uint32_t common)
 {
-	for (size_t i = 0; i < rows; i++)
-		marks[i] = values[i] != common;
+	uint32_t bits = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		bits |= (uint32_t)(values[i] != common) << i;
+	return bits;
 }
 
-static uint8_t *store_exceptions(uint8_t *to, const struct residual *residual, size_t rows)
+static ALWAYS_INLINE uint8_t *store_exceptions(uint8_t *to, const struct residual *residual,
+					       uint32_t rows)
 {
-	uint8_t marks[BATCH_ROWS];
-	size_t start = 0;
+	const uint32_t *values = residual->values;
+	uint32_t common = residual->common;
+	uint32_t start = 0;
 
 	to = store_number(to, residual->exceptions);
-	if (residual->exceptions)
-		mark_exceptions(marks, residual->values, rows, residual->common);
-	for (uint32_t i = 0; i < residual->exceptions; i++) {
-		size_t row = (size_t)((uint8_t *)memchr(marks + start, 1, rows - start) - marks);
+	for (uint32_t first = 0; residual->exceptions && first < rows; first += 32) {
+		uint32_t bits = rows - first >= 32
+					? find_exceptions(values + first, 32, common)
+					: find_exceptions(values + first, rows - first, common);
 
-		to = store_number(to, row - start);
-		to = store_number(to, zigzag(residual->values[row] - residual->common));
-		start = row + 1;
+		for (; bits; bits &= bits - 1) {
+			uint32_t row = first + (uint32_t)__builtin_ctz(bits);
+
+			to = store_number(to, row - start);
+			to = store_number(to, zigzag(values[row] - common));
+			start = row + 1;
+		}
 	}
 	return to;
 }
 
-VECTORISED static void extract_plane(uint8_t *restrict to, const uint32_t *values, size_t rows,
-				     uint32_t shift)
+static ALWAYS_INLINE void extract_plane(uint8_t *restrict to, const uint32_t *values, size_t rows,
+					uint32_t shift)
 {
 	for (size_t i = 0; i < rows; i++)
 		to[i] = (uint8_t)(values[i] >> shift);
 }
 
 /* Squeezes each eight bytes, of which the low `bits` bits count, into `bits` bytes. */
-static uint8_t *store_narrow(uint8_t *to, const uint8_t *plane, size_t rows, uint32_t bits)
+static ALWAYS_INLINE uint8_t *store_narrow(uint8_t *to, const uint8_t *plane, size_t rows,
+					   uint32_t bits)
 {
 	uint64_t ones = in_each_lane((1U << bits) - 1, 8);
 	uint64_t twos = in_each_lane((1U << 2 * bits) - 1, 16);
@@ -236,8 +289,8 @@ static uint8_t *store_narrow(uint8_t *to, const uint8_t *plane, size_t rows, uin
 	return to;
 }
 
-static uint8_t *store_planes(uint8_t *to, const struct residual *residual, size_t rows,
-			     uint32_t bits)
+static ALWAYS_INLINE uint8_t *store_planes(uint8_t *to, const struct residual *residual,
+					   size_t rows, uint32_t bits)
 {
 	uint32_t shift = residual->shift;
 	uint8_t plane[BATCH_ROWS + 8];
@@ -253,14 +306,14 @@ static uint8_t *store_planes(uint8_t *to, const struct residual *residual, size_
 }
 
 /* Rounds a width up so that no value straddles bytes, which would hide patterns from zstd. */
-static uint32_t round_bits(uint32_t bits)
+static ALWAYS_INLINE uint32_t round_bits(uint32_t bits)
 {
 	static const uint8_t rounded[8] = { 0, 1, 2, 4, 4, 8, 8, 8 };
 
 	return bits - bits % 8 + rounded[bits % 8];
 }
 
-uint8_t *column_write(uint8_t *to, const struct batch *batch, uint32_t last)
+static ALWAYS_INLINE uint8_t *write_batch(uint8_t *to, const struct batch *batch, uint32_t last)
 {
 	struct residual tries[2];
 	const struct residual *residual = choose(tries, batch);
@@ -274,4 +327,13 @@ uint8_t *column_write(uint8_t *to, const struct batch *batch, uint32_t last)
 	to = store_number(to, bits);
 	return bits ? store_planes(to, residual, batch->rows, bits)
 		    : store_exceptions(to, residual, batch->rows);
+}
+
+/* Most batches are whole, and loops of a known length need no branches. */
+VECTORISED uint8_t *column_write(uint8_t *to, const struct batch *batch, uint32_t last)
+{
+	struct batch whole = { batch->values, BATCH_ROWS, batch->neighbours, batch->stride };
+
+	return batch->rows == BATCH_ROWS ? write_batch(to, &whole, last)
+					 : write_batch(to, batch, last);
 }

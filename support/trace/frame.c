@@ -2,17 +2,52 @@
 
 #include <zstd.h>
 
+/* Level 1 is the fastest that codes literals by their frequency, and the next one down does not. */
+enum { CODED_LITERALS = 1, RAW_LITERALS = -1 };
+
+enum {
+	SAMPLE_BYTES = 16 << 10,
+	SAMPLES = 12,
+	LEAST_SAMPLED_BYTES = 8 * SAMPLES * SAMPLE_BYTES,
+	LEAST_GAIN = 24, /* coding the literals must save one part in this many */
+};
+
 /*
- * Level 1 is the fastest that codes literals by their frequency. An image gets shorter matches than
- * that level's default: its debugging information is full of them, and for a kernel is most of the
- * recording.
+ * An image gets shorter matches than the level's default: its debugging information is full of
+ * them, and for a kernel is most of the recording.
  */
-static void tune(ZSTD_CCtx *compressor, enum frame_content content)
+static void tune(ZSTD_CCtx *compressor, enum frame_content content, int level)
 {
-	ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, 1);
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, level);
 	ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_windowLog, 20);
 	ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, content == FRAME_IMAGE ? 5 : 7);
-	ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, content == FRAME_IMAGE ? 16 : 13);
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, content == FRAME_IMAGE ? 16 : 14);
+}
+
+/* The packed size of a sample of the data. `room` holds the bound for all of it. */
+static size_t try_level(ZSTD_CCtx *compressor, uint8_t *room, const uint8_t *data, size_t size,
+			int level)
+{
+	size_t total = 0;
+
+	tune(compressor, FRAME_TRACE, level);
+	for (size_t i = 0; i < SAMPLES; i++)
+		total += ZSTD_compress2(compressor, room, size, data + size / SAMPLES * i,
+					SAMPLE_BYTES);
+	return total;
+}
+
+/* Coding literals takes up to two thirds of the time, and gains nothing on random addresses. */
+static int choose_level(ZSTD_CCtx *compressor, uint8_t *room, const void *data, size_t size)
+{
+	size_t coded, raw;
+
+	if (size < LEAST_SAMPLED_BYTES)
+		return CODED_LITERALS;
+	coded = try_level(compressor, room, data, size, CODED_LITERALS);
+	raw = try_level(compressor, room, data, size, RAW_LITERALS);
+	return raw < coded + coded / LEAST_GAIN ? RAW_LITERALS : CODED_LITERALS;
 }
 
 void frame_pack(struct frame_codec *codec, struct bytes *to, const void *data, size_t size,
@@ -28,7 +63,9 @@ void frame_pack(struct frame_codec *codec, struct bytes *to, const void *data, s
 		to->failed = true;
 		return;
 	}
-	tune(codec->compressor, content);
+	tune(codec->compressor, content,
+	     content == FRAME_TRACE ? choose_level(codec->compressor, room, data, size)
+				    : CODED_LITERALS);
 	packed = ZSTD_compress2(codec->compressor, room, bound, data, size);
 	if (ZSTD_isError(packed))
 		to->failed = true;

@@ -34,6 +34,12 @@ static inline size_t tag_length(uint32_t tag)
 	return (uint8_t)tag;
 }
 
+/* The tag_length at `raw`. Loading the byte alone shortens the chain from one tag to the next. */
+static inline size_t raw_length(const uint32_t *raw)
+{
+	return ((const volatile uint8_t *)raw)[__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 3 : 0];
+}
+
 static inline bool raw_is_event(const uint32_t *raw)
 {
 	return !tag_index(*raw);
