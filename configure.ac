@@ -21,12 +21,12 @@ LIBS="-lm $LIBS"
 AC_SEARCH_LIBS([dlopen], [dl])
 ORRERY_LIBRARY([z], [zlib.h], [inflate], [zlib1g-dev])
 ORRERY_LIBRARY([zstd], [zstd.h], [ZSTD_compress2], [libzstd-dev])
-ORRERY_LIBRARY([expat], [expat.h], [XML_Parse], [libexpat1-dev])
-ORRERY_LIBRARY([jansson], [jansson.h], [json_loads], [libjansson-dev])
 ORRERY_LIBRARY([elf], [gelf.h], [elf_memory], [libelf-dev])
-ORRERY_LIBRARY([dw], [elfutils/libdw.h], [dwarf_get_units], [libdw-dev])
 
-dnl Loaded when the console opens, so only the header is needed here.
+dnl These are loaded when a run first needs them, so only the headers are needed here.
+AC_CHECK_HEADER([expat.h], [], [ORRERY_MISSING([libexpat], [libexpat1-dev])])
+AC_CHECK_HEADER([jansson.h], [], [ORRERY_MISSING([libjansson], [libjansson-dev])])
+AC_CHECK_HEADER([elfutils/libdw.h], [], [ORRERY_MISSING([libdw], [libdw-dev])])
 AC_CHECK_HEADER([readline/readline.h], [], [ORRERY_MISSING([readline], [libreadline-dev])],
 	[#include <stdio.h>])
 
@@ -68,13 +68,26 @@ AC_DEFUN([ORRERY_OPTIONAL], [
 		[test "$with_$1" = yes], [ORRERY_MISSING([lib$1], [lib$1-dev])],
 		[AC_MSG_NOTICE([building without lib$1, so there will be no $3])])])
 
-dnl libSDL2 and libslirp are loaded when a run first needs them.
+dnl These too are loaded when a run first needs them.
 ORRERY_OPTIONAL([sdl2], [SDL2/SDL.h], [window for the displays],
 	[CPPFLAGS="$CPPFLAGS -DHAVE_SDL2"])
 ORRERY_OPTIONAL([slirp], [slirp/libslirp.h], [networking without root],
 	[CPPFLAGS="$CPPFLAGS -DHAVE_SLIRP"])
 ORRERY_OPTIONAL([fdt], [libfdt.h], [generated device trees],
-	[CPPFLAGS="$CPPFLAGS -DHAVE_FDT" LIBS="-lfdt $LIBS"])
+	[CPPFLAGS="$CPPFLAGS -DHAVE_FDT"])
+
+dnl Reading the programs' relocations is a tenth of a short run, unless they are packed. A linker
+dnl that cannot pack them only warns.
+AC_MSG_CHECKING([whether relocations can be packed])
+program_flags=$LDFLAGS
+LDFLAGS="$LDFLAGS -Wl,--fatal-warnings,-z,pack-relative-relocs"
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <features.h>
+#if !__GLIBC_PREREQ(2, 36)
+#error the loader cannot unpack them
+#endif]])], [packed=yes], [packed=no])
+LDFLAGS=$program_flags
+AS_IF([test $packed = yes], [LDFLAGS="$LDFLAGS -Wl,-z,pack-relative-relocs"])
+AC_MSG_RESULT([$packed])
 
 AS_IF([test -n "$missing"],
 	[AC_MSG_ERROR([cannot find$missing so Orrery cannot be built.

@@ -23,7 +23,8 @@ const struct device_type *device_type_named(const char *section)
 {
 	const struct device_type *const *type = device_types;
 
-	while (*type && strcmp((*type)->section.name, section) != 0)
+	while (*type && ((*type)->section.name[0] != section[0] ||
+			 strcmp((*type)->section.name, section) != 0))
 		type++;
 	return *type;
 }

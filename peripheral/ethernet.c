@@ -81,7 +81,7 @@ struct ethernet {
 	};
 	uint32_t next_tx, next_rx; /* each counted from the start of its ring */
 	struct event sent, arrived;
-	struct outgoing_frame outgoing;
+	struct outgoing_frame *outgoing; /* apart, since clearing 64 KiB would slow every start */
 };
 
 static const struct bit_field moder_bits[] = {
@@ -319,19 +319,19 @@ static bool ends_with_own_fcs(const struct ethernet *eth, uint32_t control, stru
 static bool send(struct ethernet *eth)
 {
 	struct descriptor *descriptor = ready_to_send(eth);
-	struct net_frame frame = { .bytes = eth->outgoing.bytes };
+	struct net_frame frame = { .bytes = eth->outgoing->bytes };
 
 	if (!descriptor)
 		return false;
 	frame.size = descriptor->control >> BD_LENGTH_SHIFT;
-	if (!device_dma_read(&eth->dev, descriptor->address, eth->outgoing.bytes, frame.size)) {
+	if (!device_dma_read(&eth->dev, descriptor->address, eth->outgoing->bytes, frame.size)) {
 		release_descriptor(eth, descriptor, &eth->next_tx, BD_UNDERRUN, INT_SEND_ERROR);
 		return true;
 	}
-	frame = frame_pad(frame, eth->outgoing.bytes, padded_size(eth, descriptor->control));
+	frame = frame_pad(frame, eth->outgoing->bytes, padded_size(eth, descriptor->control));
 	if (ends_with_own_fcs(eth, descriptor->control, frame))
 		frame.size -= FRAME_FCS_BYTES;
-	eth->outgoing.size = frame.size;
+	eth->outgoing->size = frame.size;
 	release_descriptor(eth, descriptor, &eth->next_tx, 0, INT_SENT);
 	if (frame.size > max_frame_length(eth) && !device_follows_or1ksim(&eth->dev))
 		device_blame_guest(&eth->dev,
@@ -340,7 +340,7 @@ static bool send(struct ethernet *eth)
 	else if (eth->registers[MODER] & MODE_LOOPBACK)
 		receive(eth, frame);
 	else
-		link_send(&eth->dev, &eth->outgoing);
+		link_send(&eth->dev, eth->outgoing);
 	return true;
 }
 
@@ -519,7 +519,15 @@ static bool ethernet_open(void *self, const struct section *section, struct erro
 	eth->dummy_crc = section_flag(section, "dummy_crc");
 	eth->sent = (struct event){ .fire = finish_sending, .self = eth };
 	eth->arrived = (struct event){ .fire = finish_receiving, .self = eth };
-	return link_open(&eth->dev, section, err);
+	eth->outgoing = malloc(sizeof(*eth->outgoing));
+	return eth->outgoing ? link_open(&eth->dev, section, err) : fail_no_memory(err);
+}
+
+static void ethernet_close(void *self)
+{
+	const struct ethernet *eth = self;
+
+	free(eth->outgoing);
 }
 
 static const struct config_key ethernet_keys[] = {
@@ -559,6 +567,7 @@ const struct device_type ethernet_type = {
 		  .flags = NAMES("big-endian") },
 	.describe = ethernet_describe,
 	.open = ethernet_open,
+	.close = ethernet_close,
 	.read = ethernet_read,
 	.write = ethernet_write,
 	.peek = ethernet_peek,

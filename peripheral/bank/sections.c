@@ -6,21 +6,45 @@
 
 #define MASK_KEY(key) NUMBER_KEY(key, 0, 0, UINT32_MAX)
 
+/* These keys are read by number, since an SVD file makes thousands of registers. */
+enum register_key {
+	REGISTER_NAME,
+	REGISTER_ADDRESS,
+	REGISTER_WIDTH,
+	REGISTER_RESET,
+	REGISTER_ALWAYS_SET,
+	REGISTER_READ_ONLY,
+	REGISTER_SELF_CLEARING,
+	REGISTER_WRITE_ONE_CLEARS,
+	REGISTER_READ_CLEARS,
+	REGISTER_READS_FROM,
+	REGISTER_COUNTS,
+	REGISTER_FIELDS
+};
+
 const struct config_key bank_register_keys[] = {
-	{ TEXT_KEY("name") },
-	{ MASK_KEY("address") },
-	{ POWER_OF_TWO_KEY("width", WIDTH_32, WIDTH_8, WIDTH_32) },
-	{ MASK_KEY("reset") },
-	{ MASK_KEY("always_set") },
-	{ MASK_KEY("read_only") },
-	{ MASK_KEY("self_clearing") },
-	{ MASK_KEY("write_one_clears") },
-	{ MASK_KEY("read_clears") },
-	{ MASK_KEY("reads_from") },
-	{ .name = "counts", .type = KEY_FREQUENCY, .min = 1, .max = 10000000000 },
-	{ TEXT_KEY("fields") },
+	[REGISTER_NAME] = { TEXT_KEY("name") },
+	[REGISTER_ADDRESS] = { MASK_KEY("address") },
+	[REGISTER_WIDTH] = { POWER_OF_TWO_KEY("width", WIDTH_32, WIDTH_8, WIDTH_32) },
+	[REGISTER_RESET] = { MASK_KEY("reset") },
+	[REGISTER_ALWAYS_SET] = { MASK_KEY("always_set") },
+	[REGISTER_READ_ONLY] = { MASK_KEY("read_only") },
+	[REGISTER_SELF_CLEARING] = { MASK_KEY("self_clearing") },
+	[REGISTER_WRITE_ONE_CLEARS] = { MASK_KEY("write_one_clears") },
+	[REGISTER_READ_CLEARS] = { MASK_KEY("read_clears") },
+	[REGISTER_READS_FROM] = { MASK_KEY("reads_from") },
+	[REGISTER_COUNTS] = { .name = "counts",
+			      .type = KEY_FREQUENCY,
+			      .min = 1,
+			      .max = 10000000000 },
+	[REGISTER_FIELDS] = { TEXT_KEY("fields") },
 	{ .name = NULL },
 };
+
+static uint32_t number_of(const struct section *section, enum register_key key)
+{
+	return (uint32_t)section->settings[key].number;
+}
 
 /* A section, with what it is sorted by. */
 struct ranked_section {
@@ -58,11 +82,11 @@ static bool sort_sections(struct ranked_sections *list, const struct config *con
 
 static const char *scan_bit(const char *text, uint32_t *bit)
 {
-	struct number number;
-	const char *end = number_scan(text, NUMBER_DIGITS, &number);
+	const char *at = text;
 
-	*bit = end ? (uint32_t)min_u64(number.whole, UINT32_MAX) : 0;
-	return end;
+	for (*bit = 0; *at >= '0' && *at <= '9' && *bit < 32; at++)
+		*bit = 10 * *bit + (uint32_t)(*at - '0');
+	return at > text ? at : NULL;
 }
 
 /* Reads "NAME[7:4]" or "NAME[3]", and ends the name in place. Returns what follows, or NULL. */
@@ -84,7 +108,7 @@ static char *scan_field(char *text, enum width width, struct bit_field *field)
 
 static bool read_fields(struct bank_register *reg, struct error *err)
 {
-	const struct setting *setting = section_setting(reg->section, "fields");
+	const struct setting *setting = &reg->section->settings[REGISTER_FIELDS];
 	size_t most = 1;
 	struct bit_field *field;
 	char *at;
@@ -108,31 +132,30 @@ static bool read_fields(struct bank_register *reg, struct error *err)
 
 static bool check_masks(const struct section *section, enum width width, struct error *err)
 {
-	for (const char *const *key = NAMES("reset", "always_set", "read_only", "self_clearing",
-					    "write_one_clears", "read_clears");
-	     *key; key++)
-		if (section_u32(section, *key) > width_mask(width))
+	for (enum register_key key = REGISTER_RESET; key <= REGISTER_READ_CLEARS; key++)
+		if (number_of(section, key) > width_mask(width))
 			return fail(err, "%s: register.%s has more than the register's %d bits",
-				    section_setting(section, *key)->origin, *key, 8 * width);
+				    section->settings[key].origin, bank_register_keys[key].name,
+				    8 * width);
 	return true;
 }
 
 static bool add_register(struct bank *bank, struct section *section, struct error *err)
 {
-	const uint32_t address = section_u32(section, "address");
+	const uint32_t address = number_of(section, REGISTER_ADDRESS);
 	const struct bank_register reg = {
 		.section = section,
 		.offset = address - bank->dev.region->base,
-		.width = section_u32(section, "width"),
-		.reset = section_u32(section, "reset"),
-		.always_set = section_u32(section, "always_set"),
-		.read_only = section_u32(section, "read_only"),
-		.self_clearing = section_u32(section, "self_clearing"),
-		.write_one_clears = section_u32(section, "write_one_clears"),
-		.read_clears = section_u32(section, "read_clears"),
-		.has_source = section_sets(section, "reads_from"),
-		.source = section_u32(section, "reads_from") - bank->dev.region->base,
-		.hertz = (uint64_t)section_number(section, "counts"),
+		.width = number_of(section, REGISTER_WIDTH),
+		.reset = number_of(section, REGISTER_RESET),
+		.always_set = number_of(section, REGISTER_ALWAYS_SET),
+		.read_only = number_of(section, REGISTER_READ_ONLY),
+		.self_clearing = number_of(section, REGISTER_SELF_CLEARING),
+		.write_one_clears = number_of(section, REGISTER_WRITE_ONE_CLEARS),
+		.read_clears = number_of(section, REGISTER_READ_CLEARS),
+		.has_source = section->settings[REGISTER_READS_FROM].origin != NULL,
+		.source = number_of(section, REGISTER_READS_FROM) - bank->dev.region->base,
+		.hertz = (uint64_t)section->settings[REGISTER_COUNTS].number,
 	};
 	const struct bank_register *other = bank_register_at(bank, reg.offset);
 
@@ -157,7 +180,7 @@ static bool add_register(struct bank *bank, struct section *section, struct erro
 
 static bool place_register(struct section *section, const struct bus *bus, struct error *err)
 {
-	const uint32_t address = section_u32(section, "address");
+	const uint32_t address = number_of(section, REGISTER_ADDRESS);
 	const struct region *region = bus_find(bus, address);
 
 	if (region && region->is_backdrop)

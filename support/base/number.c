@@ -166,11 +166,15 @@ static bool evaluate(const struct digit_string *digits, const struct number_unit
 
 	if (!fits && !number->is_real)
 		return false;
-	if (number->base == 10)
-		snprintf(text, sizeof(text), "%se%d", digits->text, exponent);
-	else
-		snprintf(text, sizeof(text), "%" PRIu64 "e%d", number->whole, exponent);
-	number->value = strtold(text, NULL) * unit->factor;
+	if (fits && !exponent) {
+		number->value = (long double)number->whole * unit->factor;
+	} else {
+		if (number->base == 10)
+			snprintf(text, sizeof(text), "%se%d", digits->text, exponent);
+		else
+			snprintf(text, sizeof(text), "%" PRIu64 "e%d", number->whole, exponent);
+		number->value = strtold(text, NULL) * unit->factor;
+	}
 	fits = fits && !__builtin_mul_overflow(number->whole, unit->factor, &number->whole);
 	for (; fits && exponent > 0; exponent--)
 		fits = !__builtin_mul_overflow(number->whole, 10, &number->whole);

@@ -12,29 +12,26 @@
 #include "support/config/edit.h"
 #include "support/config/lexer.h"
 
-struct kept_string {
-	struct kept_string *next;
-	char *text;
-};
+const char *config_keep_text(struct config *config, const char *text)
+{
+	return arena_text(&config->strings, text, strlen(text));
+}
 
 const char *config_keep(struct config *config, const char *format, ...)
 {
-	struct kept_string *kept = malloc(sizeof(*kept));
+	const char *kept;
+	char *text;
 	va_list arguments;
 	int length;
 
-	if (!kept)
-		return NULL;
 	va_start(arguments, format);
-	length = vasprintf(&kept->text, format, arguments);
+	length = vasprintf(&text, format, arguments);
 	va_end(arguments);
-	if (length < 0) {
-		free(kept);
+	if (length < 0)
 		return NULL;
-	}
-	kept->next = config->strings;
-	config->strings = kept;
-	return kept->text;
+	kept = config_keep_text(config, text);
+	free(text);
+	return kept;
 }
 
 bool config_define(struct config *config, const struct section_type *type, struct error *err)
@@ -50,27 +47,21 @@ void config_free(struct config *config)
 {
 	while (config->first)
 		config_remove_section(config, config->first);
-	while (config->strings) {
-		struct kept_string *kept = config->strings;
-
-		config->strings = kept->next;
-		free(kept->text);
-		free(kept);
-	}
-}
-
-const struct section_type *config_find_type(const struct config *config, const char *name)
-{
-	for (size_t i = 0; i < config->type_count; i++)
-		if (strcasecmp(config->types[i]->name, name) == 0)
-			return config->types[i];
-	return NULL;
+	arena_free(&config->strings);
 }
 
 /* An SVD file makes thousands of sections, and most names differ in their first letter. */
 static bool is_same_name(const char *a, const char *b)
 {
 	return (*a | ' ') == (*b | ' ') && strcasecmp(a, b) == 0;
+}
+
+const struct section_type *config_find_type(const struct config *config, const char *name)
+{
+	for (size_t i = 0; i < config->type_count; i++)
+		if (is_same_name(config->types[i]->name, name))
+			return config->types[i];
+	return NULL;
 }
 
 const struct config_key *type_find_key(const struct section_type *type, const char *name)
@@ -164,7 +155,7 @@ void config_remove_dropped(struct config *config)
 
 static struct section *first_named(struct section *section, const char *name)
 {
-	while (section && strcmp(section->type->name, name) != 0)
+	while (section && section->type->name != name && !is_same_name(section->type->name, name))
 		section = section->next;
 	return section;
 }
@@ -279,7 +270,7 @@ const char *config_to_text(struct config *config)
 		if (section->origin)
 			write_section(out, section);
 	if (bytes_stream_close(out, &text))
-		kept = config_keep(config, "%s", (const char *)text.data);
+		kept = config_keep_text(config, (const char *)text.data);
 	bytes_free(&text);
 	return kept;
 }

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "support/base/arena.h"
 #include "support/base/error.h"
 #include "support/config/schema.h"
 
@@ -31,7 +32,7 @@ struct config {
 	size_t type_count;
 	struct section *first, *last;
 	const char *path; /* where config_read_file found the file, or NULL */
-	struct kept_string *strings;
+	struct arena strings;
 };
 
 /* Set `reporter` and zero the rest, define the types, then parse. */
@@ -74,5 +75,6 @@ bool section_is_enabled(const struct section *section);
 
 /* Formats a string that lives as long as the config. NULL if memory ran out. */
 const char *config_keep(struct config *config, const char *format, ...) PRINTF_LIKE(2);
+const char *config_keep_text(struct config *config, const char *text);
 
 #endif

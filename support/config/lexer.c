@@ -26,10 +26,14 @@ static size_t space_length(const char *at)
 {
 	static const char *const invisible[] = { "\ufeff", "\u00a0", "\u200b", "\x1a" };
 
+	if (*at > ' ' && *at <= '~')
+		return 0;
+	if (isspace((unsigned char)*at))
+		return 1;
 	for (size_t i = 0; i < ARRAY_LENGTH(invisible); i++)
 		if (starts_with(at, invisible[i]))
 			return strlen(invisible[i]);
-	return isspace((unsigned char)*at) ? 1 : 0;
+	return 0;
 }
 
 static bool is_line_comment(const char *at)

@@ -141,7 +141,7 @@ static bool is_surprisingly_octal(const struct config_key *key, const struct set
 bool section_assign(struct config *config, struct section *section, const struct config_key *key,
 		    const char *value, const char *origin, struct error *err)
 {
-	struct setting setting = { .text = config_keep(config, "%s", value), .origin = origin };
+	struct setting setting = { .text = config_keep_text(config, value), .origin = origin };
 
 	if (!setting.text)
 		return fail_no_memory(err);

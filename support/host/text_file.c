@@ -50,10 +50,13 @@ static void normalise_lines(char *text)
 	const char *from = text + (strncmp(text, "\ufeff", 3) == 0 ? 3 : 0);
 	char *to = text;
 
-	for (; *from; from++) {
-		if (*from != '\r')
-			*to++ = *from;
-		else if (from[1] != '\n')
+	while (*from) {
+		const size_t length = (size_t)(strchrnul(from, '\r') - from);
+
+		memmove(to, from, length);
+		to += length;
+		from += length;
+		if (*from && *++from != '\n')
 			*to++ = '\n';
 	}
 	if (to > text && to[-1] != '\n')
@@ -66,26 +69,39 @@ static bool check_no_zero(struct cursor text, struct error *why)
 	return !text.left || !memchr(text.at, '\0', text.left) || fail(why, NOT_TEXT_REASON);
 }
 
-bool text_decode(struct cursor raw, struct bytes *text, struct error *why)
+static bool finish_text(struct bytes *text, struct error *why)
 {
-	const char *encoding = declared_encoding(raw);
-
-	if (encoding && !convert(raw, encoding, text, why))
+	if (!check_no_zero(cursor_over(text), why))
 		return false;
-	if (!check_no_zero(encoding ? cursor_over(text) : raw, why))
-		return false;
-	if (!encoding)
-		bytes_append(text, raw.at, raw.left);
 	bytes_append(text, "\0", 2);
 	if (!text->failed)
 		normalise_lines((char *)text->data);
 	return !text->failed;
 }
 
+bool text_decode(struct cursor raw, struct bytes *text, struct error *why)
+{
+	const char *encoding = declared_encoding(raw);
+
+	if (!encoding)
+		bytes_append(text, raw.at, raw.left);
+	return (!encoding || convert(raw, encoding, text, why)) && finish_text(text, why);
+}
+
+/* As text_decode, but UTF-8 is moved out of `raw`, which saves a copy. */
+static bool take_text(struct bytes *raw, struct bytes *text, struct error *why)
+{
+	if (declared_encoding(cursor_over(raw)))
+		return text_decode(cursor_over(raw), text, why);
+	*text = *raw;
+	*raw = (struct bytes){ 0 };
+	return finish_text(text, why);
+}
+
 /* Stops soon after the limit, since a pipe or a device may have no end. */
 static bool read_at_most(FILE *file, size_t max_bytes, struct bytes *raw, struct error *why)
 {
-	uint8_t part[4096];
+	uint8_t part[1 << 15];
 	size_t size;
 
 	while (raw->size <= max_bytes && !raw->failed &&
@@ -105,8 +121,7 @@ char *text_file_read_from(FILE *file, const char *name, const char *kind, size_t
 	struct bytes raw = { 0 }, text = { 0 };
 	struct error why = { "" };
 
-	if (!read_at_most(file, max_bytes, &raw, &why) ||
-	    !text_decode(cursor_over(&raw), &text, &why)) {
+	if (!read_at_most(file, max_bytes, &raw, &why) || !take_text(&raw, &text, &why)) {
 		if (ferror(file))
 			error_set(err, "cannot read the %s %s: %s", kind, name, strerror(errno));
 		else if (raw.failed || text.failed)

@@ -13,7 +13,8 @@ enum { MD5_BYTES = 16, VERSION_AT = 4, OPCODE_BASE_AT = 17 };
 
 static bool find_unit(struct image *image, const struct source_line *place, Dwarf_Die *unit)
 {
-	return place->unit && image_dwarf(image) && dwarf_offdie(image->dwarf, place->unit, unit);
+	return place->unit && image_dwarf(image) &&
+	       libdw.dwarf_offdie(image->dwarf, place->unit, unit);
 }
 
 static void skip_form(struct cursor *from, uint64_t form)
@@ -86,12 +87,13 @@ static const uint8_t *find_md5(struct image *image, const struct source_line *pl
 	size_t count;
 
 	if (!find_unit(image, place, &unit) || !image_unit_files(image, &unit, &files, &count) ||
-	    dwarf_formudata(dwarf_attr(&unit, DW_AT_stmt_list, &attribute), &offset) != 0)
+	    libdw.dwarf_formudata(libdw.dwarf_attr(&unit, DW_AT_stmt_list, &attribute), &offset) !=
+		    0)
 		return NULL;
 	table = image_dwarf_bytes(image, ".debug_line");
 	cursor_take(&table, offset);
 	for (size_t i = 0; !md5 && i < count; i++) {
-		const char *name = dwarf_filesrc(files, i, NULL, NULL);
+		const char *name = libdw.dwarf_filesrc(files, i, NULL, NULL);
 
 		if (name && strcmp(name, place->file) == 0)
 			md5 = md5_of_entry(table, i);
@@ -124,11 +126,11 @@ bool image_test_code_lines(struct image *image, const struct source_line *place,
 		return true;
 	is_assembly = unit_is_assembly(&unit);
 	for (size_t i = 0; i < count; i++) {
-		Dwarf_Line *row = dwarf_onesrcline(rows, i);
-		const char *file = dwarf_linesrc(row, NULL, NULL);
+		Dwarf_Line *row = libdw.dwarf_onesrcline(rows, i);
+		const char *file = libdw.dwarf_linesrc(row, NULL, NULL);
 		int line;
 
-		if (file && strcmp(file, place->file) == 0 && dwarf_lineno(row, &line) == 0 &&
+		if (file && strcmp(file, place->file) == 0 && libdw.dwarf_lineno(row, &line) == 0 &&
 		    line > 0 && !test(self, (uint32_t)line, is_assembly))
 			return false;
 	}

@@ -64,8 +64,8 @@ static void add_description(struct image *image, const struct frame_section *sec
 	Dwarf_CFI_Entry common;
 	Dwarf_Off next;
 
-	if (dwarf_next_cfi(section->identity, section->data, section->is_eh_frame,
-			   entry->CIE_pointer, &next, &common) != 0 ||
+	if (libdw.dwarf_next_cfi(section->identity, section->data, section->is_eh_frame,
+				 entry->CIE_pointer, &next, &common) != 0 ||
 	    !dwarf_cfi_cie_p(&common))
 		return;
 	item.common = common.cie;
@@ -85,10 +85,10 @@ static void add_section(struct image *image, const struct frame_section *section
 {
 	Dwarf_CFI_Entry entry;
 
-	if (!section->data || !section->data->d_buf)
+	if (!section->data || !section->data->d_buf || !image_load_libdw(image))
 		return;
-	for (Dwarf_Off at = 0; dwarf_next_cfi(section->identity, section->data,
-					      section->is_eh_frame, at, &at, &entry) == 0;)
+	for (Dwarf_Off at = 0; libdw.dwarf_next_cfi(section->identity, section->data,
+						    section->is_eh_frame, at, &at, &entry) == 0;)
 		if (!dwarf_cfi_cie_p(&entry))
 			add_description(image, section, &entry.fde);
 }

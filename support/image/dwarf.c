@@ -2,9 +2,18 @@
  * Opens an image's DWARF. Where libdw cannot take the file as it is, as with zstd or split units,
  * it gets a private copy of the debugging sections.
  */
-#include <elfutils/libdwfl.h>
-
 #include "support/image/internal.h"
+
+bool image_load_libdw(struct image *image)
+{
+	struct error err;
+
+	errno = 0;
+	if (image_found(image, libdw_load(&err)))
+		return true;
+	image_note_problem(image, "%s", err.message);
+	return false;
+}
 
 /* The file for libdw: `elf` itself, a private copy, or NULL. */
 static Elf *prepare(struct image *image, Elf *elf)
@@ -16,7 +25,8 @@ static Elf *prepare(struct image *image, Elf *elf)
 		image_note_problem(image, "%s", err.message);
 		image_found(image, false);
 		elf = NULL;
-	} else if (!sections.count || !image_allocated(image, split_units_prepare(&sections))) {
+	} else if (!sections.count || !image_load_libdw(image) ||
+		   !image_allocated(image, split_units_prepare(&sections))) {
 		elf = NULL;
 	} else if (!sections.is_as_in_file) {
 		debug_sections_write(&sections, &image->dwarf_copy);
@@ -36,17 +46,17 @@ static Elf *prepare(struct image *image, Elf *elf)
  */
 Dwarf *libdw_open(Elf *elf)
 {
-	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	Dwarf *dwarf = libdw.dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 
 	if (dwarf)
-		dwarf_new_oom_handler(dwarf, abort);
+		libdw.dwarf_new_oom_handler(dwarf, abort);
 	return dwarf;
 }
 
 void image_note_libdw_problem(struct image *image)
 {
 	image_note_problem(image, "libdw %s cannot read the debugging information: %s",
-			   dwfl_version(NULL), dwarf_errmsg(-1));
+			   libdw.dwfl_version(NULL), libdw.dwarf_errmsg(-1));
 }
 
 Dwarf *image_dwarf(struct image *image)
@@ -70,7 +80,8 @@ Dwarf *image_dwarf(struct image *image)
 
 void image_close_dwarf(struct image *image)
 {
-	dwarf_end(image->dwarf);
+	if (image->dwarf)
+		libdw.dwarf_end(image->dwarf);
 	elf_end(image->dwarf_copy_elf);
 	bytes_free(&image->dwarf_copy);
 	bytes_free(&image->line_section);
@@ -79,7 +90,7 @@ void image_close_dwarf(struct image *image)
 
 Elf_Data *image_dwarf_section(struct image *image, const char *name)
 {
-	Elf *elf = image_dwarf(image) ? dwarf_getelf(image->dwarf) : NULL;
+	Elf *elf = image_dwarf(image) ? libdw.dwarf_getelf(image->dwarf) : NULL;
 	Elf_Data *data = elf ? elf_getdata(elf_file_section_named(elf, name), NULL) : NULL;
 
 	return data && data->d_buf ? data : NULL;

@@ -37,10 +37,11 @@ static struct source_line place_of(struct image *image, Dwarf_Attribute *file_nu
 	Dwarf_Word file;
 	Dwarf_Die unit;
 
-	if (dwarf_formudata(file_number, &file) != 0 || !unit_with_lines(file_number->cu, &unit) ||
+	if (libdw.dwarf_formudata(file_number, &file) != 0 ||
+	    !unit_with_lines(file_number->cu, &unit) ||
 	    !image_unit_files(image, &unit, &files, NULL))
 		return (struct source_line){ 0 };
-	return line_in_unit(&unit, dwarf_filesrc(files, file, NULL, NULL), (uint32_t)line);
+	return line_in_unit(&unit, libdw.dwarf_filesrc(files, file, NULL, NULL), (uint32_t)line);
 }
 
 static struct source_line call_site(struct image *image, Dwarf_Die *die)
@@ -48,16 +49,17 @@ static struct source_line call_site(struct image *image, Dwarf_Die *die)
 	Dwarf_Attribute attribute;
 	Dwarf_Word line;
 
-	if (dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attribute), &line) != 0)
+	if (libdw.dwarf_formudata(libdw.dwarf_attr(die, DW_AT_call_line, &attribute), &line) != 0)
 		return (struct source_line){ 0 };
-	return place_of(image, dwarf_attr(die, DW_AT_call_file, &attribute), line);
+	return place_of(image, libdw.dwarf_attr(die, DW_AT_call_file, &attribute), line);
 }
 
 const char *entry_file(struct image *image, Dwarf_Die *entry)
 {
 	Dwarf_Attribute attribute;
 	const char *path =
-		place_of(image, dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), 0).file;
+		place_of(image, libdw.dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), 0)
+			.file;
 
 	return path ? basename(path) : NULL;
 }
@@ -69,12 +71,12 @@ const char *entry_source_name(struct image *image, Dwarf_Die *entry)
 	const char *mangled;
 	uint32_t number;
 
-	if (!dwarf_attr_integrate(entry, DW_AT_linkage_name, &attribute) &&
-	    !dwarf_attr_integrate(entry, DW_AT_MIPS_linkage_name, &attribute))
-		return dwarf_diename(entry);
-	mangled = dwarf_formstring(&attribute);
+	if (!libdw.dwarf_attr_integrate(entry, DW_AT_linkage_name, &attribute) &&
+	    !libdw.dwarf_attr_integrate(entry, DW_AT_MIPS_linkage_name, &attribute))
+		return libdw.dwarf_diename(entry);
+	mangled = libdw.dwarf_formstring(&attribute);
 	if (!mangled || !name_demangle(mangled, name))
-		return dwarf_diename(entry);
+		return libdw.dwarf_diename(entry);
 	number = intern(&image->entry_names, name, strlen(name) + 1);
 	return image_allocated(image, number != INTERN_FAILED)
 		       ? intern_data(&image->entry_names, number)
@@ -86,9 +88,9 @@ uint32_t inlined_entry(Dwarf_Die *call)
 {
 	Dwarf_Addr base, start = 0, end;
 
-	if (dwarf_entrypc(call, &start) == 0 && dwarf_haspc(call, start) == 1)
+	if (libdw.dwarf_entrypc(call, &start) == 0 && libdw.dwarf_haspc(call, start) == 1)
 		return (uint32_t)start;
-	for (ptrdiff_t next = 0; (next = dwarf_ranges(call, next, &base, &start, &end)) > 0;)
+	for (ptrdiff_t next = 0; (next = libdw.dwarf_ranges(call, next, &base, &start, &end)) > 0;)
 		if (start < end)
 			return (uint32_t)start;
 	return 0;
@@ -108,7 +110,7 @@ static uint32_t add_scope(struct image *image, Dwarf_Die *die, uint32_t outer)
 	if (!scope.call.function ||
 	    !image_allocated(image, vector_push(&image->inlined_scopes, scope)))
 		return outer;
-	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
+	for (ptrdiff_t next = 0; (next = libdw.dwarf_ranges(die, next, &base, &start, &end)) > 0;)
 		for (; start < end && end - start <= MAX_RANGE_BYTES; start += 4)
 			mark(image, (uint32_t)start, number);
 	return number;
@@ -122,7 +124,7 @@ static void walk(struct image *image, Dwarf_Die *parent, uint32_t scope, uint32_
 		return;
 	FOR_CHILDREN(die, parent)
 	{
-		int tag = dwarf_tag(&die);
+		int tag = libdw.dwarf_tag(&die);
 
 		if (tag == DW_TAG_inlined_subroutine)
 			walk(image, &die, add_scope(image, &die, scope), nesting + 1);
@@ -141,7 +143,7 @@ static void read_unit_at(struct image *image, uint32_t address)
 
 	if (!image_unit_at(image, address, &unit))
 		return;
-	offset = dwarf_dieoffset(&unit);
+	offset = libdw.dwarf_dieoffset(&unit);
 	number = intern(&image->inline_units, &offset, sizeof(offset));
 	if (!image_allocated(image, number != INTERN_FAILED) || number != known)
 		return;

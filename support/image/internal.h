@@ -5,14 +5,13 @@
 #ifndef SUPPORT_IMAGE_INTERNAL_H
 #define SUPPORT_IMAGE_INTERNAL_H
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <errno.h>
 #include <limits.h>
 
 #include "support/base/intern.h"
 #include "support/image/debug_info.h"
 #include "support/image/debug_sections.h"
+#include "support/image/libdw.h"
 #include "support/image/loaders.h"
 
 struct separate_file {
@@ -97,9 +96,9 @@ void plt_add_stubs(struct image *image, struct declared_symbol **symbols, size_t
 /* Whether the unit's code at these addresses may be another overlay's than the image's own. */
 bool overlay_hides_code(struct image *image, Dwarf_Die *unit, uint32_t start, uint32_t end);
 
-#define FOR_CHILDREN(child, parent)                           \
-	for (int last = dwarf_child(parent, &(child)); !last; \
-	     last = dwarf_siblingof(&(child), &(child)))
+#define FOR_CHILDREN(child, parent)                                 \
+	for (int last = libdw.dwarf_child(parent, &(child)); !last; \
+	     last = libdw.dwarf_siblingof(&(child), &(child)))
 
 /* debug_files.c */
 
@@ -121,6 +120,9 @@ bool debug_files_add_split(struct debug_files *debug, struct split_file split);
 void debug_files_free(struct debug_files *debug);
 
 /* dwarf.c */
+
+/* Notes the problem if libdw cannot be loaded. */
+bool image_load_libdw(struct image *image);
 
 /* NULL without debugging information. */
 Dwarf *image_dwarf(struct image *image);
@@ -165,7 +167,7 @@ struct source_line line_in_unit(Dwarf_Die *unit, const char *file, uint32_t numb
 /* Every assembler uses the language code that MIPS registered. */
 static inline bool unit_is_assembly(Dwarf_Die *unit)
 {
-	return dwarf_srclang(unit) == DW_LANG_Mips_Assembler;
+	return libdw.dwarf_srclang(unit) == DW_LANG_Mips_Assembler;
 }
 
 /* The linker leaves the functions that it discards at address 0. */
@@ -173,7 +175,7 @@ static inline bool entry_was_discarded(Dwarf_Die *entry)
 {
 	Dwarf_Addr start;
 
-	return dwarf_lowpc(entry, &start) == 0 && start == 0;
+	return libdw.dwarf_lowpc(entry, &start) == 0 && start == 0;
 }
 
 /* What a copy of a function or variable was made from (DW_AT_abstract_origin); or itself. */

@@ -28,7 +28,7 @@ static struct cursor line_program(struct cursor section, Dwarf_Word offset)
 /* libdw reads through libelf's descriptor of the data: from 0.189 on, through the raw one. */
 static bool copy_section(struct image *image)
 {
-	Elf_Scn *section = elf_file_section_named(dwarf_getelf(image->dwarf), ".debug_line");
+	Elf_Scn *section = elf_file_section_named(libdw.dwarf_getelf(image->dwarf), ".debug_line");
 	Elf_Data *data = elf_getdata(section, NULL), *raw = elf_rawdata(section, NULL);
 
 	bytes_append(&image->line_section, data->d_buf, data->d_size);
@@ -48,7 +48,8 @@ static void move_discarded_rows(struct image *image, Dwarf_Die *unit)
 
 	if (intern(&image->line_tables, &unit->addr, sizeof(unit->addr)) != known ||
 	    unit_is_assembly(unit) ||
-	    dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0)
+	    libdw.dwarf_formudata(libdw.dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) !=
+		    0)
 		return;
 	section = image_dwarf_bytes(image, ".debug_line");
 	program = line_program(section, offset);
@@ -64,19 +65,19 @@ bool image_unit_rows(struct image *image, Dwarf_Die *unit, Dwarf_Lines **rows, s
 {
 	move_discarded_rows(image, unit);
 	errno = 0;
-	return image_found(image, dwarf_getsrclines(unit, rows, count) == 0);
+	return image_found(image, libdw.dwarf_getsrclines(unit, rows, count) == 0);
 }
 
 bool image_unit_files(struct image *image, Dwarf_Die *unit, Dwarf_Files **files, size_t *count)
 {
 	move_discarded_rows(image, unit);
 	errno = 0;
-	return image_found(image, dwarf_getsrcfiles(unit, files, count) == 0);
+	return image_found(image, libdw.dwarf_getsrcfiles(unit, files, count) == 0);
 }
 
 Dwarf_Line *image_unit_row_at(struct image *image, Dwarf_Die *unit, uint32_t address)
 {
 	move_discarded_rows(image, unit);
 	errno = 0;
-	return dwarf_getsrc_die(unit, address);
+	return libdw.dwarf_getsrc_die(unit, address);
 }

@@ -13,7 +13,7 @@ bool image_next_unit(struct image *image, Dwarf_CU **cursor, Dwarf_Die *unit)
 	int status;
 
 	errno = 0;
-	status = dwarf ? dwarf_get_units(dwarf, *cursor, cursor, NULL, NULL, unit, NULL) : 1;
+	status = dwarf ? libdw.dwarf_get_units(dwarf, *cursor, cursor, NULL, NULL, unit, NULL) : 1;
 	if (status < 0 && image_dwarf_section(image, ".debug_info"))
 		image_note_libdw_problem(image);
 	return dwarf && image_found(image, status == 0);
@@ -37,8 +37,8 @@ static void index_units(struct image *image)
 
 	image->units_read = true;
 	for (Dwarf_CU *cursor = NULL; image_next_unit(image, &cursor, &range.unit);)
-		for (ptrdiff_t next = 0;
-		     (next = dwarf_ranges(&range.unit, next, &base, &range.start, &range.end)) > 0;)
+		for (ptrdiff_t next = 0; (next = libdw.dwarf_ranges(&range.unit, next, &base,
+								    &range.start, &range.end)) > 0;)
 			if (range.start < range.end &&
 			    (range.start || unit_is_assembly(&range.unit)) &&
 			    !overlay_hides_code(image, &range.unit, (uint32_t)range.start,
@@ -69,12 +69,13 @@ bool image_unit_at(struct image *image, uint32_t address, Dwarf_Die *unit)
 
 struct source_line line_in_unit(Dwarf_Die *unit, const char *file, uint32_t number)
 {
-	struct source_line line = { file, number, NULL, dwarf_dieoffset(unit) };
+	struct source_line line = { file, number, NULL, libdw.dwarf_dieoffset(unit) };
 	Dwarf_Attribute folder;
 
 	/* For a folder that a prefix map has emptied, libdw gives "/main.c". */
 	if (file && (file[0] != '/' || !strchr(file + 1, '/')))
-		line.folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &folder));
+		line.folder =
+			libdw.dwarf_formstring(libdw.dwarf_attr(unit, DW_AT_comp_dir, &folder));
 	if (line.folder && *line.folder && file[0] == '/')
 		line.folder = NULL;
 	return line;
@@ -90,8 +91,8 @@ bool image_line_at(struct image *image, uint32_t address, struct source_line *li
 	if (!image_unit_at(image, address, &unit))
 		return false;
 	row = image_unit_row_at(image, &unit, address);
-	file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
-	if (!image_found(image, file) || dwarf_lineno(row, &number) != 0 || number <= 0)
+	file = row ? libdw.dwarf_linesrc(row, NULL, NULL) : NULL;
+	if (!image_found(image, file) || libdw.dwarf_lineno(row, &number) != 0 || number <= 0)
 		return false;
 	*line = line_in_unit(&unit, file, (uint32_t)number);
 	return true;

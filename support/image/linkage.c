@@ -45,9 +45,9 @@ static uint32_t fixed_address(Dwarf_Die *die)
 {
 	Dwarf_Addr address;
 
-	if (dwarf_tag(die) != DW_TAG_subprogram)
+	if (libdw.dwarf_tag(die) != DW_TAG_subprogram)
 		return static_address_of(die);
-	return dwarf_lowpc(die, &address) == 0 ? (uint32_t)address : 0;
+	return libdw.dwarf_lowpc(die, &address) == 0 ? (uint32_t)address : 0;
 }
 
 static void read_scope(Dwarf_Die *scope, struct unit_options options, uint32_t depth,
@@ -59,7 +59,7 @@ static void read_scope(Dwarf_Die *scope, struct unit_options options, uint32_t d
 		return;
 	FOR_CHILDREN(die, scope)
 	{
-		int tag = dwarf_tag(&die);
+		int tag = libdw.dwarf_tag(&die);
 		bool is_function = tag == DW_TAG_subprogram;
 		struct definition definition = { fixed_address(&die), is_function,
 						 is_function ? options.function_sections
@@ -76,7 +76,8 @@ static void read_scope(Dwarf_Die *scope, struct unit_options options, uint32_t d
 static void read_unit(Dwarf_Die *unit, struct linkage *linkage)
 {
 	Dwarf_Attribute attribute;
-	const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
+	const char *producer =
+		libdw.dwarf_formstring(libdw.dwarf_attr(unit, DW_AT_producer, &attribute));
 
 	if (producer && !unit_is_assembly(unit))
 		read_scope(unit,

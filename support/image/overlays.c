@@ -51,11 +51,11 @@ static int tally_function(Dwarf_Die *function, void *argument)
 {
 	struct function_tally *tally = argument;
 	const struct code_section *overlay = tally->view->overlay;
-	const char *name = dwarf_diename(function);
+	const char *name = libdw.dwarf_diename(function);
 	const struct symbol *symbol;
 	Dwarf_Addr start, end;
 
-	if (dwarf_lowpc(function, &start) != 0 || dwarf_highpc(function, &end) != 0 ||
+	if (libdw.dwarf_lowpc(function, &start) != 0 || libdw.dwarf_highpc(function, &end) != 0 ||
 	    !ranges_overlap((struct range){ start, end },
 			    range_at(overlay->address, overlay->size)))
 		return DWARF_CB_OK;
@@ -79,6 +79,6 @@ bool overlay_hides_code(struct image *image, Dwarf_Die *unit, uint32_t start, ui
 					range_at(overlay->address, overlay->size)))
 		return image_is_overlaid(image, start);
 	entries = unit_entries(image, unit);
-	dwarf_getfuncs(&entries, tally_function, &tally, 0);
+	libdw.dwarf_getfuncs(&entries, tally_function, &tally, 0);
 	return tally.foreign || !tally.own;
 }

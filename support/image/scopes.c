@@ -23,12 +23,12 @@ static bool inner_scope(Dwarf_Die *parent, uint32_t address, Dwarf_Die *inner, u
 
 	FOR_CHILDREN(die, parent)
 	{
-		int tag = dwarf_tag(&die);
+		int tag = libdw.dwarf_tag(&die);
 
 		if (tag == DW_TAG_namespace && depth < MAX_SCOPES &&
 		    inner_scope(&die, address, inner, depth + 1))
 			return true;
-		if (is_code_scope(tag) && dwarf_haspc(&die, address) == 1 &&
+		if (is_code_scope(tag) && libdw.dwarf_haspc(&die, address) == 1 &&
 		    !entry_was_discarded(&die)) {
 			*inner = die;
 			return true;
@@ -43,8 +43,8 @@ Dwarf_Die entry_origin(Dwarf_Die *entry)
 	Dwarf_Attribute attribute;
 
 	for (uint32_t i = 0; i < MAX_SCOPES; i++)
-		if (!dwarf_formref_die(dwarf_attr(&origin, DW_AT_abstract_origin, &attribute),
-				       &origin))
+		if (!libdw.dwarf_formref_die(
+			    libdw.dwarf_attr(&origin, DW_AT_abstract_origin, &attribute), &origin))
 			break;
 	return origin;
 }
@@ -54,7 +54,7 @@ static Dwarf_Die source_unit(Dwarf_Die *entry)
 {
 	Dwarf_Die origin = entry_origin(entry), unit = *entry;
 
-	dwarf_diecu(&origin, &unit, NULL, NULL);
+	libdw.dwarf_diecu(&origin, &unit, NULL, NULL);
 	return unit;
 }
 
@@ -68,11 +68,11 @@ static void find_scopes(struct image *image, uint32_t site, uint32_t depth, stru
 		Dwarf_Die *inner = &scopes->each[scopes->count];
 
 		if (!inner_scope(inner - 1, site, inner, 0) ||
-		    (dwarf_tag(inner) == DW_TAG_inlined_subroutine && !depth--))
+		    (libdw.dwarf_tag(inner) == DW_TAG_inlined_subroutine && !depth--))
 			break;
-		if (dwarf_tag(inner) != DW_TAG_lexical_block)
+		if (libdw.dwarf_tag(inner) != DW_TAG_lexical_block)
 			scopes->first = scopes->count;
-		if (dwarf_tag(inner) == DW_TAG_subprogram)
+		if (libdw.dwarf_tag(inner) == DW_TAG_subprogram)
 			scopes->function = scopes->count;
 	}
 }
@@ -91,12 +91,12 @@ const char *image_file_defining(struct image *image, const struct symbol *symbol
 		return NULL;
 	}
 	entry = source_unit(&entry);
-	return dwarf_diename(&entry) ? basename(dwarf_diename(&entry)) : NULL;
+	return libdw.dwarf_diename(&entry) ? basename(libdw.dwarf_diename(&entry)) : NULL;
 }
 
 static bool is_named(Dwarf_Die *die, const char *name)
 {
-	const char *own = dwarf_diename(die);
+	const char *own = libdw.dwarf_diename(die);
 
 	return own && strcmp(own, name) == 0;
 }
@@ -113,19 +113,20 @@ struct variable_search {
 static void add_variable(struct variable_search *search, Dwarf_Die *die, bool is_local)
 {
 	struct scopes *scopes = &search->scopes;
-	struct variable variable = { .name = dwarf_diename(die),
-				     .is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter };
+	struct variable variable = { .name = libdw.dwarf_diename(die),
+				     .is_parameter =
+					     libdw.dwarf_tag(die) == DW_TAG_formal_parameter };
 	Dwarf_Die placed = *die;
 
 	if (search->count == search->room || !variable.name ||
 	    (search->name && strcmp(search->name, variable.name) != 0) ||
-	    dwarf_hasattr(die, DW_AT_declaration))
+	    libdw.dwarf_hasattr(die, DW_AT_declaration))
 		return;
 	if (die->cu != scopes->each[0].cu)
 		placed = image_placed_variable(search->image, die);
 	die = &placed;
-	if (!is_local && !dwarf_hasattr(die, DW_AT_location) &&
-	    dwarf_hasattr_integrate(die, DW_AT_external))
+	if (!is_local && !libdw.dwarf_hasattr(die, DW_AT_location) &&
+	    libdw.dwarf_hasattr_integrate(die, DW_AT_external))
 		return;
 	variable.type = image_type_of(search->image, die);
 	if (!variable.type)
@@ -142,8 +143,8 @@ static void add_scope(struct variable_search *search, Dwarf_Die *scope, bool is_
 
 	FOR_CHILDREN(die, scope)
 	{
-		if (dwarf_tag(&die) == DW_TAG_variable ||
-		    dwarf_tag(&die) == DW_TAG_formal_parameter)
+		if (libdw.dwarf_tag(&die) == DW_TAG_variable ||
+		    libdw.dwarf_tag(&die) == DW_TAG_formal_parameter)
 			add_variable(search, &die, is_local);
 	}
 }
@@ -201,10 +202,10 @@ static bool search_children(struct entry_search *search, Dwarf_Die *parent, bool
 
 	FOR_CHILDREN(die, parent)
 	{
-		int tag = dwarf_tag(&die);
+		int tag = libdw.dwarf_tag(&die);
 
 		if (tag == search->tag && is_named(&die, search->name) &&
-		    !dwarf_hasattr(&die, DW_AT_declaration)) {
+		    !libdw.dwarf_hasattr(&die, DW_AT_declaration)) {
 			search->found = die;
 			search->parent = *parent;
 			return true;
@@ -221,7 +222,7 @@ static bool search_split_units(struct entry_search *search, Dwarf *dwo)
 {
 	Dwarf_Die unit;
 
-	for (Dwarf_CU *at = NULL; !dwarf_get_units(dwo, at, &at, NULL, NULL, &unit, NULL);)
+	for (Dwarf_CU *at = NULL; !libdw.dwarf_get_units(dwo, at, &at, NULL, NULL, &unit, NULL);)
 		if (search_children(search, &unit, false))
 			return true;
 	return false;
@@ -239,8 +240,9 @@ static bool find_entry(struct image *image, uint32_t site, struct entry_search *
 		if (search_children(search, &scopes.each[scopes.count], false))
 			return true;
 	for (Dwarf_CU *cursor = NULL; image_next_entries(image, &cursor, &unit);)
-		if (unit.cu == cursor ? search_children(search, &unit, false)
-				      : search_split_units(search, dwarf_cu_getdwarf(unit.cu)))
+		if (unit.cu == cursor
+			    ? search_children(search, &unit, false)
+			    : search_split_units(search, libdw.dwarf_cu_getdwarf(unit.cu)))
 			return true;
 	return false;
 }
@@ -319,7 +321,7 @@ static void find_copies(struct copy_search *search, Dwarf_Die *parent, uint32_t 
 
 	FOR_CHILDREN(die, parent)
 	{
-		int tag = dwarf_tag(&die);
+		int tag = libdw.dwarf_tag(&die);
 
 		if (tag == DW_TAG_inlined_subroutine)
 			add_copy(search, &die);

@@ -6,7 +6,8 @@ static bool follow_type(Dwarf_Die *entry, Dwarf_Die *type)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formref_die(dwarf_attr(entry, DW_AT_type, &attribute), type) != NULL;
+	return libdw.dwarf_formref_die(libdw.dwarf_attr(entry, DW_AT_type, &attribute), type) !=
+	       NULL;
 }
 
 static bool speaks_of_size(const char *name)
@@ -21,12 +22,14 @@ static enum value_class classify(Dwarf_Die *entry)
 	Dwarf_Die declared;
 	Dwarf_Die type;
 
-	if (!follow_type(entry, &declared) || dwarf_peel_type(&declared, &type) != 0)
+	if (!follow_type(entry, &declared) || libdw.dwarf_peel_type(&declared, &type) != 0)
 		return CLASS_NOTHING;
-	if (dwarf_tag(&type) == DW_TAG_pointer_type)
-		return dwarf_hasattr(&type, DW_AT_type) ? CLASS_OTHER_POINTER : CLASS_VOID_POINTER;
-	if (dwarf_tag(&type) == DW_TAG_base_type &&
-	    (speaks_of_size(dwarf_diename(entry)) || speaks_of_size(dwarf_diename(&declared))))
+	if (libdw.dwarf_tag(&type) == DW_TAG_pointer_type)
+		return libdw.dwarf_hasattr(&type, DW_AT_type) ? CLASS_OTHER_POINTER
+							      : CLASS_VOID_POINTER;
+	if (libdw.dwarf_tag(&type) == DW_TAG_base_type &&
+	    (speaks_of_size(libdw.dwarf_diename(entry)) ||
+	     speaks_of_size(libdw.dwarf_diename(&declared))))
 		return CLASS_SIZE;
 	return CLASS_OTHER;
 }
@@ -38,14 +41,14 @@ static void read_function(Dwarf_Die *function, struct signatures *signatures)
 	Dwarf_Addr address;
 	Dwarf_Die entry;
 
-	if (dwarf_lowpc(function, &address) != 0 || !address ||
-	    dwarf_hasattr(function, DW_AT_abstract_origin))
+	if (libdw.dwarf_lowpc(function, &address) != 0 || !address ||
+	    libdw.dwarf_hasattr(function, DW_AT_abstract_origin))
 		return;
 	signature.address = (uint32_t)address;
 	signature.result = classify(function);
 	FOR_CHILDREN(entry, function)
 	{
-		if (dwarf_tag(&entry) != DW_TAG_formal_parameter)
+		if (libdw.dwarf_tag(&entry) != DW_TAG_formal_parameter)
 			break;
 		if (signature.parameter_count == SIGNATURE_PARAMETERS)
 			return;
@@ -61,7 +64,7 @@ bool image_signatures(struct image *image, struct signatures *signatures)
 	for (Dwarf_CU *cursor = NULL; image_next_entries(image, &cursor, &unit);) {
 		FOR_CHILDREN(entry, &unit)
 		{
-			if (dwarf_tag(&entry) == DW_TAG_subprogram)
+			if (libdw.dwarf_tag(&entry) == DW_TAG_subprogram)
 				read_function(&entry, signatures);
 		}
 	}

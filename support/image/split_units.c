@@ -32,10 +32,12 @@ static bool has_split_unit(const struct bytes *file, uint64_t id)
 	uint8_t type;
 
 	for (Dwarf_CU *unit = NULL;
-	     dwarf && !found && !dwarf_get_units(dwarf, unit, &unit, NULL, &type, NULL, NULL);)
+	     dwarf && !found &&
+	     !libdw.dwarf_get_units(dwarf, unit, &unit, NULL, &type, NULL, NULL);)
 		found = type == DW_UT_split_compile &&
-			!dwarf_cu_info(unit, NULL, NULL, NULL, NULL, &own, NULL, NULL) && own == id;
-	dwarf_end(dwarf);
+			!libdw.dwarf_cu_info(unit, NULL, NULL, NULL, NULL, &own, NULL, NULL) &&
+			own == id;
+	libdw.dwarf_end(dwarf);
 	elf_end(elf);
 	return found;
 }
@@ -123,7 +125,8 @@ static struct cursor split_file_of(struct image *image, Dwarf_Die *skeleton, uin
 	struct dwo_search search = { .image = image, .id = id };
 	char compiled[PATH_MAX];
 	Dwarf_Attribute attribute;
-	const char *folder = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
+	const char *folder =
+		libdw.dwarf_formstring(libdw.dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
 
 	for (size_t i = 0; i < image->debug.split_files.count; i++)
 		if (image->debug.split_files.items[i].id == id)
@@ -152,9 +155,9 @@ static void link_unit(struct image *image, Dwarf_CU *skeleton, struct cursor fil
 		snprintf(path, SPARE_STRING_BYTES, "/proc/self/fd/%d", fd);
 	else
 		snprintf(path, SPARE_STRING_BYTES, NO_FILE);
-	dwarf_cu_info(skeleton, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	libdw.dwarf_cu_info(skeleton, NULL, NULL, NULL, &split, NULL, NULL, NULL);
 	if (split.addr)
-		dwarf_new_oom_handler(dwarf_cu_getdwarf(split.cu), abort);
+		libdw.dwarf_new_oom_handler(libdw.dwarf_cu_getdwarf(split.cu), abort);
 	else if (file.left)
 		image_note_problem(image, "libdw cannot open a .dwo file through /proc/self/fd");
 	if (fd >= 0)
@@ -175,17 +178,17 @@ void split_units_link(struct image *image)
 		uint32_t spare = (uint32_t)strings->d_size - SPARE_STRING_BYTES;
 		struct cursor file;
 
-		if (dwarf_cu_info(unit, NULL, &type, NULL, NULL, &id, NULL, NULL) != 0 ||
+		if (libdw.dwarf_cu_info(unit, NULL, &type, NULL, NULL, &id, NULL, NULL) != 0 ||
 		    type != DW_UT_skeleton ||
-		    !(dwarf_attr(&skeleton, DW_AT_dwo_name, &name) ||
-		      dwarf_attr(&skeleton, DW_AT_GNU_dwo_name, &name)) ||
-		    !dwarf_formstring(&name))
+		    !(libdw.dwarf_attr(&skeleton, DW_AT_dwo_name, &name) ||
+		      libdw.dwarf_attr(&skeleton, DW_AT_GNU_dwo_name, &name)) ||
+		    !libdw.dwarf_formstring(&name))
 			continue;
 		if (name.form != DW_FORM_strp) {
 			image_note_problem(image, "only GCC's form of split DWARF can be read");
 			continue;
 		}
-		file = split_file_of(image, &skeleton, id, dwarf_formstring(&name));
+		file = split_file_of(image, &skeleton, id, libdw.dwarf_formstring(&name));
 		store_be32(name.valp, spare);
 		link_unit(image, unit, file, (char *)strings->d_buf + spare);
 		image->has_split_units = true;
@@ -198,7 +201,7 @@ Dwarf_Die unit_entries(const struct image *image, Dwarf_Die *unit)
 	uint8_t type = 0;
 
 	if (image->has_split_units)
-		dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+		libdw.dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
 	return type == DW_UT_skeleton && split.addr ? split : *unit;
 }
 
@@ -215,7 +218,7 @@ bool unit_with_lines(Dwarf_CU *of, Dwarf_Die *unit)
 {
 	Dwarf_Attribute lines;
 
-	return dwarf_cu_info(of, NULL, NULL, unit, NULL, NULL, NULL, NULL) == 0 &&
-	       dwarf_attr_integrate(unit, DW_AT_stmt_list, &lines) &&
-	       dwarf_cu_info(lines.cu, NULL, NULL, unit, NULL, NULL, NULL, NULL) == 0;
+	return libdw.dwarf_cu_info(of, NULL, NULL, unit, NULL, NULL, NULL, NULL) == 0 &&
+	       libdw.dwarf_attr_integrate(unit, DW_AT_stmt_list, &lines) &&
+	       libdw.dwarf_cu_info(lines.cu, NULL, NULL, unit, NULL, NULL, NULL, NULL) == 0;
 }

@@ -22,16 +22,16 @@ static bool read_rows(struct image *image, struct line_rows *rows)
 
 static struct line_row row_numbered(struct line_rows *rows, size_t index)
 {
-	Dwarf_Line *line = dwarf_onesrcline(rows->lines, index);
-	const char *file = dwarf_linesrc(line, NULL, NULL);
+	Dwarf_Line *line = libdw.dwarf_onesrcline(rows->lines, index);
+	const char *file = libdw.dwarf_linesrc(line, NULL, NULL);
 	bool begins = false, ends = false;
 	Dwarf_Addr address = 0;
 	int number = 0;
 
-	dwarf_lineaddr(line, &address);
-	dwarf_lineno(line, &number);
-	dwarf_linebeginstatement(line, &begins);
-	dwarf_lineendsequence(line, &ends);
+	libdw.dwarf_lineaddr(line, &address);
+	libdw.dwarf_lineno(line, &number);
+	libdw.dwarf_linebeginstatement(line, &begins);
+	libdw.dwarf_lineendsequence(line, &ends);
 	return (struct line_row){ address,
 				  begins && !ends && address < UINT32_MAX && file && number > 0,
 				  { .file = file, .line = (uint32_t)number } };
@@ -151,8 +151,8 @@ static const char *file_in_unit(struct image *image, Dwarf_Die *unit, const char
 	if (!image_unit_files(image, unit, &files, &count))
 		return NULL;
 	while (count--)
-		if (names_file(dwarf_filesrc(files, count, NULL, NULL), wanted))
-			return dwarf_filesrc(files, count, NULL, NULL);
+		if (names_file(libdw.dwarf_filesrc(files, count, NULL, NULL), wanted))
+			return libdw.dwarf_filesrc(files, count, NULL, NULL);
 	return NULL;
 }
 

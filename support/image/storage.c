@@ -124,8 +124,8 @@ static void transform(struct evaluator *state, const Dwarf_Op *op)
 static bool operations_of(Dwarf_Die *die, unsigned name, const struct activation *activation,
 			  Dwarf_Attribute *attribute, Dwarf_Op **ops, size_t *count)
 {
-	return die && dwarf_attr_integrate(die, name, attribute) &&
-	       dwarf_getlocation_addr(attribute, activation->location, ops, count, 1) == 1 &&
+	return die && libdw.dwarf_attr_integrate(die, name, attribute) &&
+	       libdw.dwarf_getlocation_addr(attribute, activation->location, ops, count, 1) == 1 &&
 	       *count;
 }
 
@@ -141,8 +141,8 @@ bool address_operand(Dwarf_Attribute *attribute, const Dwarf_Op *op, uint32_t *a
 	Dwarf_Attribute slot;
 	bool is_indexed = op->atom == DW_OP_addrx || op->atom == DW_OP_GNU_addr_index;
 
-	if (is_indexed ? dwarf_getlocation_attr(attribute, op, &slot) != 0 ||
-				 dwarf_formaddr(&slot, &value) != 0
+	if (is_indexed ? libdw.dwarf_getlocation_attr(attribute, op, &slot) != 0 ||
+				 libdw.dwarf_formaddr(&slot, &value) != 0
 		       : op->atom != DW_OP_addr)
 		return false;
 	*address = (uint32_t)value;
@@ -221,7 +221,7 @@ static struct storage locate_piece(struct evaluator state, const Dwarf_Op *ops, 
 	Dwarf_Block block;
 	uint32_t top;
 
-	if (count && dwarf_getlocation_implicit_value(state.attribute, ops, &block) == 0)
+	if (count && libdw.dwarf_getlocation_implicit_value(state.attribute, ops, &block) == 0)
 		return block_storage(&block, size);
 	for (size_t i = 0; i < count - is_value; i++)
 		run(&state, &ops[i]);
@@ -251,9 +251,9 @@ static struct storage constant_storage(Dwarf_Attribute *attribute, uint32_t size
 	Dwarf_Block block;
 	Dwarf_Word number;
 
-	if (dwarf_formudata(attribute, &number) == 0)
+	if (libdw.dwarf_formudata(attribute, &number) == 0)
 		return number_storage(number, size);
-	if (dwarf_formblock(attribute, &block) == 0)
+	if (libdw.dwarf_formblock(attribute, &block) == 0)
 		return block_storage(&block, size);
 	return (struct storage){ .kind = STORED_NOWHERE };
 }
@@ -270,7 +270,7 @@ struct storage storage_of(Dwarf_Die *variable, uint32_t size, Dwarf_Die *functio
 	Dwarf_Op *ops;
 	size_t count, first = 0, filled = 0;
 
-	if (dwarf_attr_integrate(variable, DW_AT_const_value, &attribute))
+	if (libdw.dwarf_attr_integrate(variable, DW_AT_const_value, &attribute))
 		return constant_storage(&attribute, size);
 	if (!activation->read ||
 	    !operations_of(variable, DW_AT_location, activation, &attribute, &ops, &count))

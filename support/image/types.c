@@ -10,7 +10,7 @@ struct static_variable {
 
 static bool follow(struct image *image, Dwarf_Attribute *reference, Dwarf_Die *target)
 {
-	if (dwarf_formref_die(reference, target))
+	if (libdw.dwarf_formref_die(reference, target))
 		return true;
 	if (reference && reference->form == DW_FORM_ref_sig8)
 		image_note_problem(image,
@@ -25,8 +25,8 @@ static bool peel(struct image *image, Dwarf_Die *type, Dwarf_Die *peeled)
 	Dwarf_Attribute signature;
 
 	*peeled = *type;
-	for (uint32_t i = 0; i < MAX_NESTING && dwarf_peel_type(peeled, peeled) == 0; i++) {
-		if (!dwarf_attr(peeled, DW_AT_signature, &signature))
+	for (uint32_t i = 0; i < MAX_NESTING && libdw.dwarf_peel_type(peeled, peeled) == 0; i++) {
+		if (!libdw.dwarf_attr(peeled, DW_AT_signature, &signature))
 			return true;
 		if (!follow(image, &signature, peeled))
 			break;
@@ -38,7 +38,7 @@ static bool type_of(struct image *image, Dwarf_Die *entry, Dwarf_Die *type)
 {
 	Dwarf_Attribute attribute;
 
-	return follow(image, dwarf_attr_integrate(entry, DW_AT_type, &attribute), type) &&
+	return follow(image, libdw.dwarf_attr_integrate(entry, DW_AT_type, &attribute), type) &&
 	       peel(image, type, type);
 }
 
@@ -49,9 +49,9 @@ uint32_t static_address_of(Dwarf_Die *variable)
 	uint32_t address;
 	size_t count;
 
-	if (dwarf_tag(variable) != DW_TAG_variable ||
-	    !dwarf_attr(variable, DW_AT_location, &location) ||
-	    dwarf_getlocation(&location, &operations, &count) != 0)
+	if (libdw.dwarf_tag(variable) != DW_TAG_variable ||
+	    !libdw.dwarf_attr(variable, DW_AT_location, &location) ||
+	    libdw.dwarf_getlocation(&location, &operations, &count) != 0)
 		return 0;
 	return count == 1 && address_operand(&location, operations, &address) ? address : 0;
 }
@@ -66,7 +66,7 @@ static void add_variables(struct image *image, Dwarf_Die *scope, uint32_t depth)
 	FOR_CHILDREN(entry, scope)
 	{
 		struct static_variable variable = { static_address_of(&entry), entry };
-		int tag = dwarf_tag(&entry);
+		int tag = libdw.dwarf_tag(&entry);
 
 		if (variable.address)
 			image_allocated(image, vector_push(&image->variables, variable));
@@ -99,8 +99,9 @@ static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name, Dwarf_Word otherwis
 	Dwarf_Attribute attribute;
 	Dwarf_Word number;
 
-	return dwarf_formudata(dwarf_attr(entry, name, &attribute), &number) == 0 ? number
-										  : otherwise;
+	return libdw.dwarf_formudata(libdw.dwarf_attr(entry, name, &attribute), &number) == 0
+		       ? number
+		       : otherwise;
 }
 
 static const struct data_type *convert(struct image *image, Dwarf_Die *entry, uint32_t depth);
@@ -114,8 +115,8 @@ static const struct data_type *convert_array(struct image *image, Dwarf_Die *arr
 	const struct data_type *type =
 		type_of(image, array, &entry) ? convert(image, &entry, depth) : NULL;
 
-	for (int end = dwarf_child(array, &entry); !end && dimensions < MAX_NESTING;
-	     end = dwarf_siblingof(&entry, &entry))
+	for (int end = libdw.dwarf_child(array, &entry); !end && dimensions < MAX_NESTING;
+	     end = libdw.dwarf_siblingof(&entry, &entry))
 		lengths[dimensions++] = number_of(
 			&entry, DW_AT_count, number_of(&entry, DW_AT_upper_bound, UINT64_MAX) + 1);
 	while (type && type->size && dimensions--)
@@ -133,8 +134,8 @@ static uint32_t offset_of(Dwarf_Die *member)
 	Dwarf_Op *operations;
 	size_t count;
 
-	if (dwarf_attr(member, DW_AT_data_member_location, &location) &&
-	    dwarf_getlocation(&location, &operations, &count) == 0 && count == 1)
+	if (libdw.dwarf_attr(member, DW_AT_data_member_location, &location) &&
+	    libdw.dwarf_getlocation(&location, &operations, &count) == 0 && count == 1)
 		return (uint32_t)operations->number;
 	return (uint32_t)(number_of(member, DW_AT_data_bit_offset, 0) / 8);
 }
@@ -147,18 +148,19 @@ static bool convert_member(struct image *image, Dwarf_Die *entry, uint32_t depth
 	Dwarf_Word first_bit = number_of(entry, DW_AT_data_bit_offset, 0) % 8;
 	Dwarf_Die type;
 
-	if ((dwarf_tag(entry) != DW_TAG_member && dwarf_tag(entry) != DW_TAG_inheritance) ||
-	    dwarf_hasattr(entry, DW_AT_declaration) || !type_of(image, entry, &type))
+	if ((libdw.dwarf_tag(entry) != DW_TAG_member &&
+	     libdw.dwarf_tag(entry) != DW_TAG_inheritance) ||
+	    libdw.dwarf_hasattr(entry, DW_AT_declaration) || !type_of(image, entry, &type))
 		return false;
 	*member = (struct data_member){
-		.name = dwarf_diename(entry),
+		.name = libdw.dwarf_diename(entry),
 		.offset = offset_of(entry),
 		.size = (uint32_t)(first_bit + bits + 7) / 8,
 		.type = convert(image, &type, depth),
 		.first_bit = (uint32_t)number_of(entry, DW_AT_bit_offset, first_bit),
 		.bits = (uint32_t)bits,
 	};
-	if (member->type && !dwarf_hasattr(entry, DW_AT_data_bit_offset))
+	if (member->type && !libdw.dwarf_hasattr(entry, DW_AT_data_bit_offset))
 		member->size = member->type->size;
 	return member->type != NULL;
 }
@@ -167,9 +169,10 @@ static const struct data_type *convert_members(struct image *image, Dwarf_Die *r
 					       uint32_t depth)
 {
 	struct data_type type = { .size = (uint32_t)number_of(record, DW_AT_byte_size, 0),
-				  .kind = dwarf_tag(record) == DW_TAG_union_type ? TYPE_UNION
-										 : TYPE_STRUCT,
-				  .name = dwarf_diename(record) };
+				  .kind = libdw.dwarf_tag(record) == DW_TAG_union_type
+						  ? TYPE_UNION
+						  : TYPE_STRUCT,
+				  .name = libdw.dwarf_diename(record) };
 	VECTOR(struct data_member) members = { 0 };
 	struct data_member member;
 	Dwarf_Die entry;
@@ -188,9 +191,10 @@ static enum type_kind kind_of_scalar(Dwarf_Die *entry)
 {
 	Dwarf_Word encoding = number_of(entry, DW_AT_encoding, DW_ATE_unsigned);
 
-	if (dwarf_tag(entry) == DW_TAG_subroutine_type)
+	if (libdw.dwarf_tag(entry) == DW_TAG_subroutine_type)
 		return TYPE_FUNCTION;
-	if (dwarf_tag(entry) == DW_TAG_pointer_type || dwarf_tag(entry) == DW_TAG_reference_type)
+	if (libdw.dwarf_tag(entry) == DW_TAG_pointer_type ||
+	    libdw.dwarf_tag(entry) == DW_TAG_reference_type)
 		return TYPE_POINTER;
 	if (encoding == DW_ATE_signed || encoding == DW_ATE_signed_char)
 		return TYPE_SIGNED;
@@ -206,7 +210,7 @@ static void add_enumerators(struct image *image, struct data_type *type, Dwarf_D
 
 	FOR_CHILDREN(entry, parent)
 	{
-		struct enumerator item = { dwarf_diename(&entry),
+		struct enumerator item = { libdw.dwarf_diename(&entry),
 					   number_of(&entry, DW_AT_const_value, 0) };
 
 		if (item.name)
@@ -219,12 +223,13 @@ static void add_enumerators(struct image *image, struct data_type *type, Dwarf_D
 /* Leaves a pointer's target to image_pointer_target, or one variable would pull in every type. */
 static const struct data_type *convert_scalar(struct image *image, Dwarf_Die *entry)
 {
-	struct data_type type = { .kind = kind_of_scalar(entry), .name = dwarf_diename(entry) };
+	struct data_type type = { .kind = kind_of_scalar(entry),
+				  .name = libdw.dwarf_diename(entry) };
 	Dwarf_Word size = 0;
 
-	dwarf_aggregate_size(entry, &size);
+	libdw.dwarf_aggregate_size(entry, &size);
 	type.size = (uint32_t)size;
-	if (dwarf_tag(entry) == DW_TAG_enumeration_type)
+	if (libdw.dwarf_tag(entry) == DW_TAG_enumeration_type)
 		add_enumerators(image, &type, entry);
 	if (type.kind == TYPE_POINTER)
 		type.entry = keep(image, malloc(sizeof(*entry)));
@@ -235,7 +240,7 @@ static const struct data_type *convert_scalar(struct image *image, Dwarf_Die *en
 
 static const struct data_type *convert_anew(struct image *image, Dwarf_Die *entry, uint32_t depth)
 {
-	int tag = dwarf_tag(entry);
+	int tag = libdw.dwarf_tag(entry);
 
 	if (tag == DW_TAG_array_type)
 		return convert_array(image, entry, depth);

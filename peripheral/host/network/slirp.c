@@ -2,7 +2,6 @@
 
 #ifdef HAVE_SLIRP
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <poll.h>
 #include <slirp/libslirp.h>
@@ -15,15 +14,18 @@
 #include "support/base/bits.h"
 #include "support/base/vector.h"
 #include "support/host/host_time.h"
+#include "support/host/shared_library.h"
 
 enum { LONGEST_WAIT_MS = 1000 };
 
-#define SLIRP_FUNCTIONS(X) X(new) X(cleanup) X(input) X(pollfds_fill) X(pollfds_poll) X(add_hostfwd)
+/* clang-format off */
+#define SLIRP_FUNCTIONS(X) \
+	X(slirp_new) X(slirp_cleanup) X(slirp_input) X(slirp_pollfds_fill) X(slirp_pollfds_poll) \
+	X(slirp_add_hostfwd)
+/* clang-format on */
 
 struct slirp_library {
-#define DECLARE(name) __typeof__(slirp_##name) *call_##name;
-	SLIRP_FUNCTIONS(DECLARE)
-#undef DECLARE
+	SLIRP_FUNCTIONS(LIBRARY_POINTER)
 };
 
 struct network {
@@ -77,7 +79,7 @@ static uint32_t list_sockets(struct network *network)
 	uint32_t wait_ms = LONGEST_WAIT_MS;
 
 	network->sockets.count = 0;
-	network->library.call_pollfds_fill(network->slirp, &wait_ms, add_socket, network);
+	network->library.slirp_pollfds_fill(network->slirp, &wait_ms, add_socket, network);
 	return wait_ms;
 }
 
@@ -98,7 +100,7 @@ static void poll_sockets(struct network *network)
 
 	watch_sockets(network, EPOLL_CTL_DEL);
 	list_sockets(network);
-	network->library.call_pollfds_poll(
+	network->library.slirp_pollfds_poll(
 		network->slirp, poll(network->sockets.items, network->sockets.count, 0) < 0,
 		socket_events, network);
 	wait_ms = list_sockets(network) + 1;
@@ -124,7 +126,7 @@ static void network_write(void *self, const uint8_t *bytes, size_t size)
 
 	if (network->reach != REACH_ALL_BUT_LOOPBACK ||
 	    loopback_filter_passes(&network->filter, frame)) {
-		network->library.call_input(network->slirp, frame.bytes, (int)frame.size);
+		network->library.slirp_input(network->slirp, frame.bytes, (int)frame.size);
 	} else if (!network->has_dropped) {
 		network->has_dropped = true;
 		report_warning(&network->reporter,
@@ -159,13 +161,12 @@ static bool network_start(void *self, struct error *err)
 	return true;
 }
 
-/* The library stays loaded: GLib, which it brings, cannot be unloaded. */
 static void network_close(void *self)
 {
 	struct network *network = self;
 
 	if (network->slirp)
-		network->library.call_cleanup(network->slirp);
+		network->library.slirp_cleanup(network->slirp);
 	if (network->epoll >= 0)
 		close(network->epoll);
 	if (network->timer >= 0)
@@ -211,17 +212,6 @@ static void ignore_notice(void *self)
 	(void)self;
 }
 
-static bool load(struct slirp_library *library, struct error *err)
-{
-	void *handle = dlopen("libslirp.so.0", RTLD_NOW | RTLD_LOCAL);
-	bool whole = handle != NULL;
-
-#define FIND(name) whole = whole && (library->call_##name = dlsym(handle, "slirp_" #name));
-	SLIRP_FUNCTIONS(FIND)
-#undef FIND
-	return whole || fail(err, "cannot load libslirp: %s", dlerror());
-}
-
 /* Without IPv6 libslirp asks for no timer objects. */
 static bool create_stack(struct network *network, struct error *err)
 {
@@ -249,7 +239,7 @@ static bool create_stack(struct network *network, struct error *err)
 	if (epoll_ctl(network->epoll, EPOLL_CTL_ADD, network->timer,
 		      &(struct epoll_event){ .events = EPOLLIN }) != 0)
 		return fail(err, "cannot set up the network: %s", strerror(errno));
-	network->slirp = network->library.call_new(&config, &callbacks, network);
+	network->slirp = network->library.slirp_new(&config, &callbacks, network);
 	return network->slirp || fail(err, "libslirp cannot set up the network");
 }
 
@@ -284,9 +274,9 @@ static bool add_forwards(struct network *network, const struct forwards *wanted,
 	for (size_t i = 0; i < wanted->count; i++) {
 		struct forward rule = wanted->rules[i];
 
-		if (network->library.call_add_hostfwd(network->slirp, rule.udp, rule.host,
-						      rule.host_port, rule.guest,
-						      rule.guest_port) != 0)
+		if (network->library.slirp_add_hostfwd(network->slirp, rule.udp, rule.host,
+						       rule.host_port, rule.guest,
+						       rule.guest_port) != 0)
 			return fail(err, "cannot forward port %u: %s", rule.host_port,
 				    strerror(errno));
 		if (!rule.host_port)
@@ -316,7 +306,8 @@ struct channel *open_slirp_channel(const struct slirp_setup *setup,
 	network->reporter = context->reporter;
 	network->reach = setup->reach;
 	loopback_filter_init(&network->filter);
-	*missing = !load(&network->library, err);
+	*missing = !shared_library_load("libslirp.so.0", SLIRP_FUNCTIONS(LIBRARY_NAME),
+					&network->library, err);
 	if (!*missing && create_stack(network, err) && add_forwards(network, &setup->forwards, err))
 		return channel_from_callbacks(&callbacks, network, err);
 	network_close(network);

@@ -3,11 +3,11 @@
 #ifdef HAVE_SDL2
 
 #include <SDL2/SDL.h>
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "peripheral/host/screen/scan_codes.h"
+#include "support/host/shared_library.h"
 
 /* clang-format off */
 #define SDL_FUNCTIONS(X) \
@@ -15,7 +15,7 @@
 	X(GetWindowData) X(GetWindowFromID) X(GetWindowSurface) X(InitSubSystem) X(PollEvent) \
 	X(QuitSubSystem) X(SetHint) X(SetWindowData) X(SetWindowSize) X(UpdateWindowSurface)
 #define MEMBER(name) __typeof__(SDL_##name) *(name);
-#define SYMBOL(name) { "SDL_" #name, offsetof(struct sdl, name) },
+#define NAME(name) LIBRARY_NAME(SDL_##name)
 /* clang-format on */
 
 struct sdl {
@@ -32,25 +32,6 @@ struct window {
 };
 
 static const char owner_key[] = "orrery";
-
-/* The library stays loaded: the ones that it loads in turn do not all survive being unloaded. */
-static bool load_sdl(struct sdl *sdl, struct error *err)
-{
-	static const struct {
-		const char *name;
-		size_t offset;
-	} symbols[] = { SDL_FUNCTIONS(SYMBOL) };
-	void *library = dlopen("libSDL2-2.0.so.0", RTLD_NOW);
-
-	for (size_t i = 0; i < ARRAY_LENGTH(symbols); i++) {
-		void *function = library ? dlsym(library, symbols[i].name) : NULL;
-
-		if (!function)
-			return fail(err, "cannot load SDL2: %s", dlerror());
-		memcpy((char *)sdl + symbols[i].offset, &function, sizeof(function));
-	}
-	return true;
-}
 
 /* Without a display SDL falls back on a driver that shows nothing, which is refused here. */
 static bool create(struct window *window, const char *title, struct error *err)
@@ -93,7 +74,8 @@ struct window *window_open(const char *title, const struct picture *first, struc
 		return NULL;
 	window->width = first->width;
 	window->height = first->height;
-	if (load_sdl(&window->sdl, err) && start(window, title, err))
+	if (shared_library_load("libSDL2-2.0.so.0", SDL_FUNCTIONS(NAME), &window->sdl, err) &&
+	    start(window, title, err))
 		return window;
 	free(window);
 	return NULL;

@@ -1,6 +1,5 @@
 #include "tools/debug/console/editor.h"
 
-#include <dlfcn.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -8,6 +7,7 @@
 #include <readline/history.h>
 #include <readline/readline.h>
 
+#include "support/host/shared_library.h"
 #include "tools/debug/console/completion.h"
 
 #define TEXT_OF(token) #token
@@ -25,8 +25,7 @@
 enum { POLL_MS = 100 };
 
 struct editor {
-#define DECLARE(name) __typeof__(name) *(name);
-	IMPORTS(DECLARE)
+	IMPORTS(LIBRARY_POINTER) /* these come first */
 	struct session *session;
 	FILE *terminal;
 	struct completions matches;
@@ -59,21 +58,13 @@ static void take_line(char *line)
 	active->rl_callback_handler_remove();
 }
 
-static bool import(struct editor *editor)
-{
-	void *library = dlopen(LIBRARY(RL_VERSION_MAJOR), RTLD_LAZY);
-	bool complete = library != NULL;
-
-#define IMPORT(name) complete = complete && (editor->name = dlsym(library, #name));
-	IMPORTS(IMPORT)
-	return complete;
-}
-
 struct editor *editor_open(struct session *session, FILE *terminal)
 {
 	struct editor *editor = calloc(1, sizeof(*editor));
+	struct error ignored;
 
-	if (!editor || !import(editor)) {
+	if (!editor || !shared_library_load(LIBRARY(RL_VERSION_MAJOR), IMPORTS(LIBRARY_NAME),
+					    editor, &ignored)) {
 		free(editor);
 		return NULL;
 	}

@@ -7,6 +7,7 @@
 #include <libfdt.h>
 
 #include "peripheral/device.h"
+#include "support/host/shared_library.h"
 #include "tools/machine/boot/device_tree.h"
 
 enum { MAX_DEPTH = 16, MAX_NODES = 10000 };
@@ -21,8 +22,19 @@ static const char processor[] = "section cpu core = mor1kx timing = mor1kx ver =
 				"section pic enabled = 1 edge_trigger = 0 use_nmi = 0 end\n"
 				"section pm enabled = 1 end\n";
 
+/* clang-format off */
+#define FDT_FUNCTIONS(X) \
+	X(fdt_address_cells) X(fdt_check_full) X(fdt_get_name) X(fdt_get_phandle) X(fdt_getprop) \
+	X(fdt_getprop_namelen) X(fdt_next_node) X(fdt_node_offset_by_compatible) \
+	X(fdt_node_offset_by_phandle) X(fdt_path_offset) X(fdt_path_offset_namelen) \
+	X(fdt_size_cells) X(fdt_strerror) X(fdt_stringlist_get) X(fdt_stringlist_search)
+/* clang-format on */
+
 struct tree_reader {
 	struct node_reader reader; /* comes first, so that its functions can find the rest */
+	struct {
+		FDT_FUNCTIONS(LIBRARY_POINTER)
+	} fdt;
 	struct importer *importer;
 	const void *tree;
 	int path[MAX_DEPTH]; /* the nodes from the root to the one being read */
@@ -36,10 +48,10 @@ struct cells {
 	int count;
 };
 
-static struct cells cells_of(const void *tree, int node, const char *name)
+static struct cells cells_of(const struct tree_reader *reader, int node, const char *name)
 {
 	int length;
-	const fdt32_t *cells = fdt_getprop(tree, node, name, &length);
+	const fdt32_t *cells = reader->fdt.fdt_getprop(reader->tree, node, name, &length);
 
 	return (struct cells){ cells, cells ? length / (int)sizeof(*cells) : 0 };
 }
@@ -64,21 +76,22 @@ static bool node_has(const struct node_reader *node, const char *property)
 {
 	const struct tree_reader *reader = (const struct tree_reader *)node;
 
-	return fdt_getprop(reader->tree, node_of(reader), property, NULL) != NULL;
+	return reader->fdt.fdt_getprop(reader->tree, node_of(reader), property, NULL) != NULL;
 }
 
 static uint32_t node_number(const struct node_reader *node, const char *property,
 			    uint32_t otherwise)
 {
 	const struct tree_reader *reader = (const struct tree_reader *)node;
-	const struct cells cells = cells_of(reader->tree, node_of(reader), property);
+	const struct cells cells = cells_of(reader, node_of(reader), property);
 
 	return cells.count ? fdt32_ld(cells.at) : otherwise;
 }
 
 static bool node_lists(const struct tree_reader *reader, const char *property, const char *text)
 {
-	return fdt_stringlist_search(reader->tree, node_of(reader), property, text) >= 0;
+	return reader->fdt.fdt_stringlist_search(reader->tree, node_of(reader), property, text) >=
+	       0;
 }
 
 static bool node_is(const struct node_reader *node, const char *compatible)
@@ -90,12 +103,13 @@ static uint32_t node_user_number(const struct node_reader *node, const char *com
 				 const char *property)
 {
 	const struct tree_reader *reader = (const struct tree_reader *)node;
-	const int user = fdt_node_offset_by_compatible(reader->tree, -1, compatible);
-	const struct cells regmap = cells_of(reader->tree, user, "regmap");
-	const struct cells value = cells_of(reader->tree, user, property);
+	const int user = reader->fdt.fdt_node_offset_by_compatible(reader->tree, -1, compatible);
+	const struct cells regmap = cells_of(reader, user, "regmap");
+	const struct cells value = cells_of(reader, user, property);
 
 	return regmap.count && value.count &&
-			       fdt32_ld(regmap.at) == fdt_get_phandle(reader->tree, node_of(reader))
+			       fdt32_ld(regmap.at) ==
+				       reader->fdt.fdt_get_phandle(reader->tree, node_of(reader))
 		       ? fdt32_ld(value.at)
 		       : UINT32_MAX;
 }
@@ -116,14 +130,15 @@ static bool cross_bus(const struct tree_reader *reader, int depth, uint64_t *add
 {
 	const void *tree = reader->tree;
 	const int bus = reader->path[depth];
-	struct cells ranges = cells_of(tree, bus, "ranges");
+	struct cells ranges = cells_of(reader, bus, "ranges");
 	uint64_t child, parent, size;
 
 	if (!ranges.count)
 		return ranges.at != NULL;
-	while (take_cells(&ranges, fdt_address_cells(tree, bus), &child) &&
-	       take_cells(&ranges, fdt_address_cells(tree, reader->path[depth - 1]), &parent) &&
-	       take_cells(&ranges, fdt_size_cells(tree, bus), &size)) {
+	while (take_cells(&ranges, reader->fdt.fdt_address_cells(tree, bus), &child) &&
+	       take_cells(&ranges, reader->fdt.fdt_address_cells(tree, reader->path[depth - 1]),
+			  &parent) &&
+	       take_cells(&ranges, reader->fdt.fdt_size_cells(tree, bus), &size)) {
 		if (*address - child < size) {
 			*address += parent - child;
 			return true;
@@ -137,12 +152,13 @@ static bool node_window(const struct node_reader *node, uint32_t index, struct r
 {
 	const struct tree_reader *reader = (const struct tree_reader *)node;
 	const int parent = reader->path[reader->depth - 1];
-	struct cells reg = cells_of(reader->tree, node_of(reader), "reg");
+	struct cells reg = cells_of(reader, node_of(reader), "reg");
 	uint64_t address = 0, size = 0;
 
 	for (uint32_t i = 0; i <= index; i++)
-		if (!take_cells(&reg, fdt_address_cells(reader->tree, parent), &address) ||
-		    !take_cells(&reg, fdt_size_cells(reader->tree, parent), &size))
+		if (!take_cells(&reg, reader->fdt.fdt_address_cells(reader->tree, parent),
+				&address) ||
+		    !take_cells(&reg, reader->fdt.fdt_size_cells(reader->tree, parent), &size))
 			return false;
 	for (int depth = reader->depth - 1; depth > 0; depth--)
 		if (!cross_bus(reader, depth, &address))
@@ -183,13 +199,13 @@ static bool interrupts_processor(const struct tree_reader *reader)
 {
 	for (int depth = reader->depth; depth >= 0; depth--) {
 		const struct cells parent =
-			cells_of(reader->tree, reader->path[depth], "interrupt-parent");
+			cells_of(reader, reader->path[depth], "interrupt-parent");
 
 		if (parent.count)
-			return !fdt_getprop(
-				reader->tree,
-				fdt_node_offset_by_phandle(reader->tree, fdt32_ld(parent.at)),
-				"reg", NULL);
+			return !reader->fdt.fdt_getprop(reader->tree,
+							reader->fdt.fdt_node_offset_by_phandle(
+								reader->tree, fdt32_ld(parent.at)),
+							"reg", NULL);
 	}
 	return true;
 }
@@ -302,8 +318,9 @@ static bool is_disabled(const struct tree_reader *reader)
 /* Returns whether the node's children may be hardware too. */
 static bool import_node(struct tree_reader *reader)
 {
-	const char *name = fdt_get_name(reader->tree, node_of(reader), NULL);
-	const char *parent = fdt_get_name(reader->tree, reader->path[reader->depth - 1], NULL);
+	const char *name = reader->fdt.fdt_get_name(reader->tree, node_of(reader), NULL);
+	const char *parent =
+		reader->fdt.fdt_get_name(reader->tree, reader->path[reader->depth - 1], NULL);
 
 	if (!name || !parent || is_disabled(reader) || strcmp(name, "reserved-memory") == 0 ||
 	    strcmp(name, "chosen") == 0)
@@ -320,20 +337,22 @@ static bool import_node(struct tree_reader *reader)
 static int find_console(struct tree_reader probe)
 {
 	const void *tree = probe.tree;
-	const char *path =
-		fdt_stringlist_get(tree, fdt_path_offset(tree, "/chosen"), "stdout-path", 0, NULL);
+	const char *path = probe.fdt.fdt_stringlist_get(
+		tree, probe.fdt.fdt_path_offset(tree, "/chosen"), "stdout-path", 0, NULL);
 	const struct device_type *model;
 
 	if (path && path[0] != '/') {
 		int length;
-		const char *alias = fdt_getprop_namelen(tree, fdt_path_offset(tree, "/aliases"),
-							path, (int)strcspn(path, ":"), &length);
+		const char *alias = probe.fdt.fdt_getprop_namelen(
+			tree, probe.fdt.fdt_path_offset(tree, "/aliases"), path,
+			(int)strcspn(path, ":"), &length);
 
 		path = alias && length > 0 && !alias[length - 1] ? alias : NULL;
 	}
-	probe.path[0] = path && path[0] == '/'
-				? fdt_path_offset_namelen(tree, path, (int)strcspn(path, ":"))
-				: -1;
+	probe.path[0] =
+		path && path[0] == '/'
+			? probe.fdt.fdt_path_offset_namelen(tree, path, (int)strcspn(path, ":"))
+			: -1;
 	model = find_model(&probe);
 	return model && model->roles & DEVICE_CONSOLE ? probe.path[0] : -1;
 }
@@ -343,9 +362,9 @@ static void import_nodes(struct tree_reader *reader)
 	int skipped_below = MAX_DEPTH;
 	int count = 0;
 
-	for (int node = fdt_next_node(reader->tree, 0, &reader->depth);
+	for (int node = reader->fdt.fdt_next_node(reader->tree, 0, &reader->depth);
 	     node >= 0 && reader->depth > 0 && !reader->importer->failed;
-	     node = fdt_next_node(reader->tree, node, &reader->depth)) {
+	     node = reader->fdt.fdt_next_node(reader->tree, node, &reader->depth)) {
 		if (reader->depth >= MAX_DEPTH || ++count > MAX_NODES) {
 			import_fail(reader->importer, "a tree can have at most %d nodes, %d deep",
 				    MAX_NODES, MAX_DEPTH);
@@ -362,11 +381,18 @@ void device_tree_import(struct importer *importer, struct cursor tree)
 						  node_window, node_set, node_add_memory },
 				      .importer = importer,
 				      .tree = tree.at };
-	int error = tree.left < sizeof(struct fdt_header) ? -FDT_ERR_TRUNCATED
-							  : fdt_check_full(tree.at, tree.left);
+	struct error why;
+	int error;
 
+	if (!shared_library_load("libfdt.so.1", FDT_FUNCTIONS(LIBRARY_NAME), &reader.fdt, &why)) {
+		import_fail(importer, "%s", why.message);
+		return;
+	}
+	error = tree.left < sizeof(struct fdt_header)
+			? -FDT_ERR_TRUNCATED
+			: reader.fdt.fdt_check_full(tree.at, tree.left);
 	if (error) {
-		import_fail(importer, "a damaged device tree (%s)", fdt_strerror(error));
+		import_fail(importer, "a damaged device tree (%s)", reader.fdt.fdt_strerror(error));
 		return;
 	}
 	import_sections(importer, processor);

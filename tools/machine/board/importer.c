@@ -35,13 +35,17 @@ struct importer importer_start(struct config *config, const char *file, struct e
 
 void import_locate(struct importer *importer, const char *format, ...)
 {
-	char place[256];
+	char place[256], *origin;
 
 	if (importer->failed)
 		return;
 	FORMAT_INTO(place, format);
-	importer->origin = config_keep(importer->config, "%s%s", importer->file, place);
-	require_memory(importer, importer->origin);
+	origin = arena_allocate(&importer->config->strings,
+				strlen(importer->file) + strlen(place) + 1);
+	if (origin)
+		stpcpy(stpcpy(origin, importer->file), place);
+	importer->origin = origin;
+	require_memory(importer, origin);
 }
 
 void import_fail(struct importer *importer, const char *format, ...)
@@ -80,16 +84,20 @@ void import_section(struct importer *importer, const char *type)
 	importer->section->is_imported = true;
 }
 
+void import_value(struct importer *importer, const char *key, const char *value)
+{
+	if (!importer->failed)
+		importer->failed = !section_assign(importer->config, importer->section,
+						   type_find_key(importer->section->type, key),
+						   value, importer->origin, importer->err);
+}
+
 void import_key(struct importer *importer, const char *key, const char *format, ...)
 {
 	struct token value;
 
-	if (importer->failed)
-		return;
 	FORMAT_INTO(value.text, format);
-	importer->failed = !section_assign(importer->config, importer->section,
-					   type_find_key(importer->section->type, key), value.text,
-					   importer->origin, importer->err);
+	import_value(importer, key, value.text);
 }
 
 void import_number(struct importer *importer, const char *key, uint64_t value)
@@ -106,11 +114,11 @@ void import_plain_name(char *name)
 
 void import_name(struct importer *importer, const char *name)
 {
-	char plain[64];
+	char plain[64] = "";
 
-	snprintf(plain, sizeof(plain), "%s", name);
+	memcpy(plain, name, strnlen(name, sizeof(plain) - 1));
 	import_plain_name(plain);
-	import_key(importer, "name", "%s", plain);
+	import_value(importer, "name", plain);
 }
 
 void import_memory(struct importer *importer, const char *name, uint64_t base, uint64_t size)

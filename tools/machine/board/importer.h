@@ -31,6 +31,7 @@ void import_sections(struct importer *importer, const char *text);
 /* Adds a section of this type, or takes the one that a machine can have, for the keys that follow.
  */
 void import_section(struct importer *importer, const char *type);
+void import_value(struct importer *importer, const char *key, const char *value);
 void import_key(struct importer *importer, const char *key, const char *format, ...) PRINTF_LIKE(3);
 void import_number(struct importer *importer, const char *key, uint64_t value);
 

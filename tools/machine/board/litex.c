@@ -11,6 +11,7 @@
 #include "support/base/bits.h"
 #include "support/base/range.h"
 #include "support/base/vector.h"
+#include "support/host/shared_library.h"
 #include "support/trace/timing_config.h"
 #include "tools/machine/board/importer.h"
 
@@ -22,7 +23,24 @@ struct litex_csr {
 	bool is_read_only;
 };
 
+/* clang-format off */
+#define JANSSON_FUNCTIONS(X) \
+	X(json_loads) X(json_delete) X(json_integer_value) X(json_string_value) \
+	X(json_object_get) X(json_object_size) X(json_object_iter) X(json_object_iter_next) \
+	X(json_object_iter_key) X(json_object_iter_value)
+/* clang-format on */
+
+/* As json_object_foreach. */
+#define FOR_MEMBERS(reader, object, key, value)                            \
+	for (void *at = (reader)->jansson.json_object_iter(object);        \
+	     at && ((key) = (reader)->jansson.json_object_iter_key(at)) && \
+	     ((value) = (reader)->jansson.json_object_iter_value(at));     \
+	     at = (reader)->jansson.json_object_iter_next(object, at))
+
 struct litex_reader {
+	struct {
+		JANSSON_FUNCTIONS(LIBRARY_POINTER)
+	} jansson;
 	struct importer *importer;
 	json_t *bases, *registers, *constants, *memories;
 	/* LiteX began to in November 2025, soon after its UART's events became levels. */
@@ -37,7 +55,7 @@ struct litex_reader {
 
 static uint64_t number_of(struct litex_reader *reader, const json_t *value, const char *name)
 {
-	const json_int_t number = json_integer_value(value);
+	const json_int_t number = reader->jansson.json_integer_value(value);
 
 	if (json_is_integer(value) && number >= 0 && number <= UINT32_MAX)
 		return (uint64_t)number;
@@ -51,7 +69,7 @@ static const json_t *constant(const struct litex_reader *reader, const char *nam
 	struct error whole;
 
 	error_set(&whole, "%s%s", name[0] == '_' ? reader->block : "", name);
-	return json_object_get(reader->constants, whole.message);
+	return reader->jansson.json_object_get(reader->constants, whole.message);
 }
 
 static uint64_t constant_number(struct litex_reader *reader, const char *name, uint64_t otherwise)
@@ -65,9 +83,9 @@ static const char *choice_of(const struct litex_reader *reader, const char *pref
 	const char *name;
 	json_t *value;
 
-	json_object_foreach (reader->constants, name, value)
-		if (strncmp(name, prefix, strlen(prefix)) == 0)
-			return name + strlen(prefix);
+	FOR_MEMBERS(reader, reader->constants, name, value)
+	if (strncmp(name, prefix, strlen(prefix)) == 0)
+		return name + strlen(prefix);
 	return "";
 }
 
@@ -77,7 +95,8 @@ static void import_processor(struct litex_reader *reader)
 	struct importer *importer = reader->importer;
 	const char *type = choice_of(reader, "config_cpu_type_");
 	const char *variant = choice_of(reader, "config_cpu_variant_");
-	const json_t *rom = json_object_get(json_object_get(reader->memories, "rom"), "base");
+	const json_t *rom = reader->jansson.json_object_get(
+		reader->jansson.json_object_get(reader->memories, "rom"), "base");
 	const uint64_t start = constant_number(reader, "config_cpu_reset_addr",
 					       rom ? number_of(reader, rom, "rom") : 0);
 
@@ -132,18 +151,20 @@ static int compare_entries(const void *a, const void *b)
 	return left->base < right->base ? -1 : 1;
 }
 
-static void list_entries(struct litex_entries *list, json_t *object)
+static void list_entries(const struct litex_reader *reader, struct litex_entries *list,
+			 json_t *object)
 {
 	const char *name;
 	json_t *value;
 
 	list->count = 0;
-	json_object_foreach (object, name, value)
-		list->items[list->count++] = (struct litex_entry){
-			name, value,
-			json_integer_value(json_is_object(value) ? json_object_get(value, "base")
-								 : value)
-		};
+	FOR_MEMBERS(reader, object, name, value)
+	list->items[list->count++] = (struct litex_entry){
+		name, value,
+		reader->jansson.json_integer_value(
+			json_is_object(value) ? reader->jansson.json_object_get(value, "base")
+					      : value)
+	};
 	qsort(list->items, list->count, sizeof(*list->items), compare_entries);
 }
 
@@ -155,12 +176,13 @@ static bool has_suffix(const char *name, const char *suffix)
 
 static struct range region_of(struct litex_reader *reader, const char *name)
 {
-	const json_t *region = json_object_get(reader->memories, name);
+	const json_t *region = reader->jansson.json_object_get(reader->memories, name);
 	struct error what;
 
 	error_set(&what, "the base and size of %s", name);
-	return range_at(number_of(reader, json_object_get(region, "base"), what.message),
-			number_of(reader, json_object_get(region, "size"), what.message));
+	return range_at(
+		number_of(reader, reader->jansson.json_object_get(region, "base"), what.message),
+		number_of(reader, reader->jansson.json_object_get(region, "size"), what.message));
 }
 
 /* LiteX lists parts of a memory too, such as ethmac_rx or the place of a frame buffer. */
@@ -170,7 +192,8 @@ static bool is_part_of_another(struct litex_reader *reader, const char *name)
 	const char *other;
 	json_t *value;
 
-	json_object_foreach (reader->memories, other, value) {
+	FOR_MEMBERS(reader, reader->memories, other, value)
+	{
 		const struct range around = region_of(reader, other);
 
 		if (around.start <= range.start && range.end <= around.end &&
@@ -184,11 +207,11 @@ static void import_memories(struct litex_reader *reader)
 {
 	struct litex_entries memories;
 
-	list_entries(&memories, reader->memories);
+	list_entries(reader, &memories, reader->memories);
 	for (size_t i = 0; i < memories.count; i++) {
 		const char *name = memories.items[i].name;
-		const char *type =
-			json_string_value(json_object_get(memories.items[i].value, "type"));
+		const char *type = reader->jansson.json_string_value(
+			reader->jansson.json_object_get(memories.items[i].value, "type"));
 		const struct range range = region_of(reader, name);
 
 		if (!range_size(range) || is_part_of_another(reader, name))
@@ -199,7 +222,8 @@ static void import_memories(struct litex_reader *reader)
 		}
 		import_memory(reader->importer, name, range.start, range_size(range));
 		if (!constant_number(reader, "config_bus_bursting", 0) ||
-		    (strcmp(name, "main_ram") == 0 && json_object_get(reader->bases, "sdram")))
+		    (strcmp(name, "main_ram") == 0 &&
+		     reader->jansson.json_object_get(reader->bases, "sdram")))
 			import_number(reader->importer, "bursts", 0);
 		if (strcmp(name, "rom") == 0 || has_suffix(name, "flash"))
 			import_key(reader->importer, "delayw", "-1");
@@ -221,16 +245,20 @@ static void list_csrs(struct litex_reader *reader)
 	json_t *entry;
 
 	reader->csrs.count = 0;
-	json_object_foreach (reader->registers, name, entry) {
-		const char *type = json_string_value(json_object_get(entry, "type"));
+	FOR_MEMBERS(reader, reader->registers, name, entry)
+	{
+		const char *type = reader->jansson.json_string_value(
+			reader->jansson.json_object_get(entry, "type"));
 		struct litex_csr csr;
 
 		if (strncmp(name, reader->block, length) != 0 || name[length] != '_')
 			continue;
 		csr = (struct litex_csr){
 			name + length + 1,
-			(uint32_t)number_of(reader, json_object_get(entry, "addr"), name),
-			(uint32_t)number_of(reader, json_object_get(entry, "size"), name),
+			(uint32_t)number_of(reader, reader->jansson.json_object_get(entry, "addr"),
+					    name),
+			(uint32_t)number_of(reader, reader->jansson.json_object_get(entry, "size"),
+					    name),
 			type && strcmp(type, "ro") == 0
 		};
 		if (csr.address < reader->base || csr.address - reader->base >= BLOCK_BYTES)
@@ -290,7 +318,8 @@ static void import_csr_device(struct litex_reader *reader, const char *type)
 
 static bool is_simulated(const struct litex_reader *reader)
 {
-	const char *platform = json_string_value(constant(reader, "config_platform_name"));
+	const char *platform =
+		reader->jansson.json_string_value(constant(reader, "config_platform_name"));
 
 	return platform && strcasecmp(platform, "sim") == 0;
 }
@@ -318,7 +347,8 @@ static void import_ethernet(struct litex_reader *reader)
 	struct importer *importer = reader->importer;
 	struct error first_slots;
 
-	error_set(&first_slots, json_object_get(reader->memories, reader->block) ? "%s" : "%s_rx",
+	error_set(&first_slots,
+		  reader->jansson.json_object_get(reader->memories, reader->block) ? "%s" : "%s_rx",
 		  reader->block);
 	import_csr_device(reader, "liteeth");
 	import_key(importer, "rtx_type", "none");
@@ -414,7 +444,7 @@ static void import_sdram(struct litex_reader *reader)
 			phases++;
 		}
 	}
-	if (!phases || !json_object_get(reader->memories, "main_ram"))
+	if (!phases || !reader->jansson.json_object_get(reader->memories, "main_ram"))
 		return;
 	/* Some modules add bits for error correction, which hold no data. */
 	width = min_u64(UINT64_C(1) << log2_u64(max_u64(width, 1)), MOST_L2_LINE_BYTES);
@@ -436,7 +466,8 @@ static void import_sdram(struct litex_reader *reader)
 static void import_block(struct litex_reader *reader)
 {
 	struct importer *importer = reader->importer;
-	const char *identifier = json_string_value(constant(reader, "config_identifier"));
+	const char *identifier =
+		reader->jansson.json_string_value(constant(reader, "config_identifier"));
 
 	if (strcmp(reader->block, "identifier_mem") == 0) {
 		import_section(importer, "litex_identifier");
@@ -472,9 +503,9 @@ static void import_soc(struct litex_reader *reader)
 	    !json_is_object(reader->constants) || !json_is_object(reader->memories))
 		import_fail(reader->importer, "this is not LiteX's csr.json, which has csr_bases, "
 					      "csr_registers, constants and memories");
-	else if (json_object_size(reader->bases) > MAX_BLOCKS ||
-		 json_object_size(reader->memories) > MAX_BLOCKS ||
-		 json_object_size(reader->registers) > MAX_CSRS)
+	else if (reader->jansson.json_object_size(reader->bases) > MAX_BLOCKS ||
+		 reader->jansson.json_object_size(reader->memories) > MAX_BLOCKS ||
+		 reader->jansson.json_object_size(reader->registers) > MAX_CSRS)
 		import_fail(reader->importer,
 			    "a SoC can have %d blocks, as many memories and %d CSRs", MAX_BLOCKS,
 			    MAX_CSRS);
@@ -482,7 +513,7 @@ static void import_soc(struct litex_reader *reader)
 		return;
 	import_processor(reader);
 	import_memories(reader);
-	list_entries(&blocks, reader->bases);
+	list_entries(reader, &blocks, reader->bases);
 	for (size_t i = 0; i < blocks.count; i++) {
 		reader->block = blocks.items[i].name;
 		import_locate(reader->importer, ", block %s", reader->block);
@@ -496,21 +527,28 @@ static void import_soc(struct litex_reader *reader)
 
 void litex_import(struct importer *importer, const char *json)
 {
+	struct litex_reader reader = { .importer = importer };
 	json_error_t error;
-	json_t *root = json_loads(json, 0, &error);
-	struct litex_reader reader = { .importer = importer,
-				       .bases = json_object_get(root, "csr_bases"),
-				       .registers = json_object_get(root, "csr_registers"),
-				       .constants = json_object_get(root, "constants"),
-				       .lists_cores = json_object_get(root, "cores"),
-				       .memories = json_object_get(root, "memories") };
+	struct error why;
+	json_t *root;
 
-	if (root) {
-		import_soc(&reader);
-	} else {
+	if (!shared_library_load("libjansson.so.4", JANSSON_FUNCTIONS(LIBRARY_NAME),
+				 &reader.jansson, &why)) {
+		import_fail(importer, "%s", why.message);
+		return;
+	}
+	root = reader.jansson.json_loads(json, 0, &error);
+	if (!root) {
 		import_locate(importer, ":%d", error.line);
 		import_fail(importer, "bad JSON: %s", error.text);
+		return;
 	}
+	reader.bases = reader.jansson.json_object_get(root, "csr_bases");
+	reader.registers = reader.jansson.json_object_get(root, "csr_registers");
+	reader.constants = reader.jansson.json_object_get(root, "constants");
+	reader.lists_cores = reader.jansson.json_object_get(root, "cores");
+	reader.memories = reader.jansson.json_object_get(root, "memories");
+	import_soc(&reader);
 	vector_free(&reader.csrs);
-	json_decref(root);
+	reader.jansson.json_delete(root);
 }

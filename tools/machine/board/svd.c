@@ -23,7 +23,7 @@ struct svd_register {
 	uint32_t bytes, order, line;
 	uint64_t reset, read_only, write_one_clears, read_clears;
 	bool is_write_only;
-	const char *fields; /* as the key has them; the configuration keeps the text */
+	const char *fields; /* as the key has them */
 };
 
 struct svd_bank {
@@ -51,10 +51,10 @@ static void extend(struct range *extent, struct range part)
 static struct svd_scope enter(struct svd_file *file, const struct xml_element *part,
 			      struct svd_scope scope)
 {
-	scope.bits = svd_number(file, part, "size", scope.bits);
-	scope.reset = svd_number(file, part, "resetValue", scope.reset);
-	scope.reset_mask = svd_number(file, part, "resetMask", scope.reset_mask);
-	scope.access = svd_text(file, part, "access", scope.access);
+	scope.bits = svd_number(file, part, SVD_SIZE, scope.bits);
+	scope.reset = svd_number(file, part, SVD_RESET_VALUE, scope.reset);
+	scope.reset_mask = svd_number(file, part, SVD_RESET_MASK, scope.reset_mask);
+	scope.access = svd_text(file, part, SVD_ACCESS, scope.access);
 	if (scope.depth++ == MAX_NESTING)
 		svd_fail(file, part, "clusters are nested over %d deep", MAX_NESTING);
 	return scope;
@@ -75,25 +75,26 @@ static void apply_to_bits(const char *property, const char *wanted, uint64_t bit
 static void read_behaviour(struct svd_file *file, const struct xml_element *part, uint64_t bits,
 			   struct svd_register *reg)
 {
-	apply_to_bits(svd_text(file, part, "access", NULL), "read-only", bits, &reg->read_only);
-	apply_to_bits(svd_text(file, part, "modifiedWriteValues", NULL), "oneToClear", bits,
+	apply_to_bits(svd_text(file, part, SVD_ACCESS, NULL), "read-only", bits, &reg->read_only);
+	apply_to_bits(svd_text(file, part, SVD_MODIFIED_WRITE_VALUES, NULL), "oneToClear", bits,
 		      &reg->write_one_clears);
-	apply_to_bits(svd_text(file, part, "readAction", NULL), "clear", bits, &reg->read_clears);
+	apply_to_bits(svd_text(file, part, SVD_READ_ACTION, NULL), "clear", bits,
+		      &reg->read_clears);
 }
 
 /* A field's bits are given in one of three ways. Those of its own element come before a base's. */
 static struct range field_bits(struct svd_file *file, const struct xml_element *field)
 {
-	const char *text = svd_text(file, field, "bitRange", NULL);
+	const char *text = svd_text(file, field, SVD_BIT_RANGE, NULL);
 	char *end;
 	uint64_t low, high;
 
-	if (xml_child(field, "bitOffset") || (!text && !svd_property(file, field, "lsb")))
-		return range_at(svd_address(file, field, "bitOffset"),
-				(uint32_t)svd_number(file, field, "bitWidth", 1));
-	if (!text || (xml_child(field, "lsb") && !xml_child(field, "bitRange")))
-		return (struct range){ svd_address(file, field, "lsb"),
-				       svd_address(file, field, "msb") + 1 };
+	if (xml_child(field, SVD_BIT_OFFSET) || (!text && !svd_property(file, field, SVD_LSB)))
+		return range_at(svd_address(file, field, SVD_BIT_OFFSET),
+				(uint32_t)svd_number(file, field, SVD_BIT_WIDTH, 1));
+	if (!text || (xml_child(field, SVD_LSB) && !xml_child(field, SVD_BIT_RANGE)))
+		return (struct range){ svd_address(file, field, SVD_LSB),
+				       svd_address(file, field, SVD_MSB) + 1 };
 	high = (uint32_t)strtoul(text + 1, &end, 10);
 	low = *end == ':' ? (uint32_t)strtoul(end + 1, &end, 10) : high;
 	if (text[0] != '[' || *end != ']')
@@ -101,18 +102,35 @@ static struct range field_bits(struct svd_file *file, const struct xml_element *
 	return (struct range){ low, high + 1 };
 }
 
+static char *put_bit(char *to, char before, uint64_t bit)
+{
+	*to++ = before;
+	if (bit >= 10)
+		*to++ = (char)('0' + bit / 10);
+	*to++ = (char)('0' + bit % 10);
+	return to;
+}
+
+/* Writes " NAME[7:4]" or " NAME[3]", and returns its end. Large files make snprintf too slow. */
+static char *put_field(char *to, const char *name, uint64_t low, uint64_t high)
+{
+	*to++ = ' ';
+	to = put_bit(stpcpy(to, name), '[', high);
+	return stpcpy(low < high ? put_bit(to, ':', low) : to, "]");
+}
+
 /* Vendors' files have fields that lie outside their register; those are left out. */
 static void read_fields(struct svd_file *file, const struct xml_element *part,
 			struct svd_register *reg)
 {
-	const struct xml_element *fields = svd_property(file, part, "fields");
-	char text[MAX_FIELD_TEXT] = "";
+	const struct xml_element *fields = svd_property(file, part, SVD_FIELDS);
+	char text[MAX_FIELD_TEXT];
 	size_t length = 0;
 
 	for (const struct xml_element *field = fields ? fields->first_child : NULL;
 	     field && svd_step(file, field); field = field->next) {
-		for (uint32_t i = 0; strcmp(field->tag, "field") == 0 &&
-				     i < svd_count(file, field) && svd_step(file, field);
+		for (uint32_t i = 0;
+		     field->tag == SVD_FIELD && i < svd_count(file, field) && svd_step(file, field);
 		     i++) {
 			const struct range bits = field_bits(file, field);
 			const uint64_t shift = svd_displacement(file, field, i);
@@ -124,13 +142,12 @@ static void read_fields(struct svd_file *file, const struct xml_element *part,
 			if (reg->bytes > WIDTH_32 ||
 			    length + 2 * sizeof(struct svd_name) > sizeof(text))
 				continue;
-			length += (size_t)snprintf(text + length, sizeof(text) - length,
-						   end - low > 1 ? " %s[%d:%d]" : " %s[%d]",
-						   svd_name(file, field, i).text, (int)end - 1,
-						   (int)low);
+			length = (size_t)(put_field(text + length, svd_name(file, field, i).text,
+						    low, end - 1) -
+					  text);
 		}
 	}
-	if (length && !(reg->fields = config_keep(file->importer.config, "%s", text + 1)))
+	if (length && !(reg->fields = arena_text(&file->elements, text + 1, length - 1)))
 		svd_fail(file, part, "out of memory");
 }
 
@@ -193,11 +210,19 @@ static void read_register(struct svd_reader *reader, const struct xml_element *p
 static bool is_overridden(struct svd_file *file, const struct xml_element *member,
 			  const struct xml_element *derived, const struct xml_element *base)
 {
-	const char *name = svd_text(file, member, "name", "");
+	const char *name = svd_text(file, member, SVD_NAME, "");
 
 	while (derived != base && !svd_member(file, derived, name, strlen(name)))
 		derived = svd_base(file, derived);
 	return derived != base;
+}
+
+/* What does not fit is cut off. */
+static void append_name(struct svd_name *prefix, const char *name)
+{
+	const size_t length = strlen(prefix->text);
+
+	snprintf(prefix->text + length, sizeof(prefix->text) - length, "_%.62s", name);
 }
 
 static void read_members(struct svd_reader *reader, const struct xml_element *part,
@@ -211,14 +236,15 @@ static void read_member(struct svd_reader *reader, const struct xml_element *mem
 
 	for (uint32_t i = 0; i < svd_count(file, member) && svd_step(file, member); i++) {
 		struct svd_scope scope = enter(file, member, *outer);
-		struct error name;
+		const struct svd_name name = svd_name(file, member, i);
 
-		scope.address += svd_address(file, member, "addressOffset") +
+		scope.address += svd_address(file, member, SVD_ADDRESS_OFFSET) +
 				 svd_displacement(file, member, i);
-		error_set(&name, "%s%s%s", outer->prefix.text, outer->prefix.text[0] ? "_" : "",
-			  svd_name(file, member, i).text);
-		snprintf(scope.prefix.text, sizeof(scope.prefix.text), "%.63s", name.message);
-		if (strcmp(member->tag, "cluster") == 0)
+		if (outer->prefix.text[0])
+			append_name(&scope.prefix, name.text);
+		else
+			scope.prefix = name;
+		if (member->tag == SVD_CLUSTER)
 			read_members(reader, member, &scope);
 		else
 			read_register(reader, member, &scope);
@@ -235,11 +261,11 @@ static void read_members(struct svd_reader *reader, const struct xml_element *pa
 	for (const struct xml_element *base = part; base && svd_step(file, base);
 	     base = svd_base(file, base)) {
 		const struct xml_element *list =
-			strcmp(base->tag, "cluster") == 0 ? base : xml_child(base, "registers");
+			base->tag == SVD_CLUSTER ? base : xml_child(base, SVD_REGISTERS);
 
 		for (const struct xml_element *at = list ? list->first_child : NULL;
 		     at && svd_step(file, at); at = at->next)
-			if ((strcmp(at->tag, "register") == 0 || strcmp(at->tag, "cluster") == 0) &&
+			if ((at->tag == SVD_REGISTER || at->tag == SVD_CLUSTER) &&
 			    !is_overridden(file, at, part, base))
 				read_member(reader, at, scope);
 	}
@@ -277,14 +303,15 @@ static void read_peripheral(struct svd_reader *reader, const struct xml_element 
 
 	scope = enter(file, part, scope);
 	scope.address =
-		svd_address(file, part, "baseAddress") + svd_displacement(file, part, index);
+		svd_address(file, part, SVD_BASE_ADDRESS) + svd_displacement(file, part, index);
 	reader->extent = (struct range){ 0 };
-	for (const struct xml_element *at = svd_property(file, part, "addressBlock");
+	for (const struct xml_element *at = svd_property(file, part, SVD_ADDRESS_BLOCK);
 	     at && svd_step(file, at); at = at->next)
-		if (strcmp(at->tag, "addressBlock") == 0 && svd_number(file, at, "size", 0))
+		if (at->tag == SVD_ADDRESS_BLOCK && svd_number(file, at, SVD_SIZE, 0))
 			extend(&reader->extent,
-			       range_at(scope.address + (uint32_t)svd_number(file, at, "offset", 0),
-					svd_address(file, at, "size")));
+			       range_at(scope.address +
+						(uint32_t)svd_number(file, at, SVD_OFFSET, 0),
+					svd_address(file, at, SVD_SIZE)));
 	read_members(reader, part, &scope);
 	if (range_size(reader->extent))
 		keep_bank(reader, part, svd_name(file, part, index));
@@ -332,7 +359,7 @@ static void import_register(struct importer *importer, const struct svd_register
 	import_mask(importer, "write_one_clears", reg->write_one_clears, reg->bytes);
 	import_mask(importer, "read_clears", reg->read_clears, reg->bytes);
 	if (reg->fields)
-		import_key(importer, "fields", "%s", reg->fields);
+		import_value(importer, "fields", reg->fields);
 }
 
 /* The bits in each word of a LiteX board's CSRs, which are the same throughout a SoC; or 32. */
@@ -389,16 +416,16 @@ bool svd_import(struct config *config, const char *path, struct error *err)
 	svd_open(file, config, path, err);
 	if (!file->importer.failed) {
 		scope = enter(file, file->device, scope);
-		if (svd_number(file, file->device, "addressUnitBits", 8) != 8)
+		if (svd_number(file, file->device, SVD_ADDRESS_UNIT_BITS, 8) != 8)
 			report_warning(&config->reporter,
 				       "%s: <addressUnitBits> is not 8, but the addresses are "
 				       "taken for bytes",
 				       path);
 		for (const struct xml_element *at =
-			     xml_child(file->device, "peripherals")->first_child;
+			     xml_child(file->device, SVD_PERIPHERALS)->first_child;
 		     at; at = at->next)
-			for (uint32_t i = 0; strcmp(at->tag, "peripheral") == 0 &&
-					     i < svd_count(file, at) && svd_step(file, at);
+			for (uint32_t i = 0; at->tag == SVD_PERIPHERAL && i < svd_count(file, at) &&
+					     svd_step(file, at);
 			     i++)
 				read_peripheral(&reader, at, scope, i);
 		import_all(&reader);

@@ -10,6 +10,9 @@
 
 enum { MAX_SVD_BYTES = 64 << 20, MAX_STEPS = 1 << 27, MAX_BASES = 16, MAX_DIM = 1 << 16 };
 
+#define TEXT(tag, text) text,
+static const char *const tag_names[] = { SVD_TAGS(TEXT) NULL };
+
 struct scoped_name {
 	const struct xml_element *scope;
 	char name[120];
@@ -37,11 +40,8 @@ bool svd_step(struct svd_file *file, const struct xml_element *element)
 
 static bool is_part(const struct xml_element *element)
 {
-	for (const char *const *tag = NAMES("peripheral", "cluster", "register", "field"); *tag;
-	     tag++)
-		if (strcmp(element->tag, *tag) == 0)
-			return true;
-	return false;
+	return element->tag == SVD_PERIPHERAL || element->tag == SVD_CLUSTER ||
+	       element->tag == SVD_REGISTER || element->tag == SVD_FIELD;
 }
 
 /* The part that holds this one, or the device. */
@@ -73,18 +73,20 @@ const struct xml_element *svd_member(const struct svd_file *file, const struct x
 	return number == INTERN_FAILED ? NULL : file->parts.items[number];
 }
 
+static const char *name_of(const struct xml_element *part)
+{
+	const struct xml_element *name = xml_child(part, SVD_NAME);
+
+	return name ? name->text : NULL;
+}
+
 static void index_part(struct svd_file *file, const struct xml_element *part)
 {
-	const struct xml_element *name = xml_child(part, "name");
+	const char *name = name_of(part);
 	struct scoped_name key;
-	uint32_t number;
+	const uint32_t number = intern(&file->scoped_names, &key,
+				       make_key(&key, scope_of(part), name, strlen(name)));
 
-	if (!name || !name->text) {
-		svd_fail(file, part, "this %s has no name", part->tag);
-		return;
-	}
-	number = intern(&file->scoped_names, &key,
-			make_key(&key, scope_of(part), name->text, strlen(name->text)));
 	if (number == INTERN_FAILED ||
 	    (number == file->parts.count && !vector_push(&file->parts, part)))
 		svd_fail(file, part, "out of memory");
@@ -101,28 +103,34 @@ static const struct xml_element *next_in_file(const struct xml_element *element)
 
 void svd_open(struct svd_file *file, struct config *config, const char *path, struct error *err)
 {
-	const struct xml_request request = {
-		path, "derivedFrom", NAMES("description", "enumeratedValues", "vendorExtensions")
-	};
+	const struct xml_request request = { path, "derivedFrom", tag_names };
 	char *text = text_file_read(path, "SVD file", MAX_SVD_BYTES, err);
+	bool has_derived_field = false;
 
-	*file = (struct svd_file){ .importer = importer_start(config, path, err),
-				   .device = text ? xml_parse(text, &request, err) : NULL };
+	*file = (struct svd_file){ .importer = importer_start(config, path, err) };
+	file->device = text ? xml_parse(text, &request, &file->elements, err) : NULL;
 	free(text);
 	file->importer.failed |= !file->device;
 	if (file->device &&
-	    (strcmp(file->device->tag, "device") != 0 || !xml_child(file->device, "peripherals")))
+	    (file->device->tag != SVD_DEVICE || !xml_child(file->device, SVD_PERIPHERALS)))
 		import_fail(&file->importer,
 			    "this is no SVD file: it has no <device> with <peripherals>");
 	for (const struct xml_element *at = file->device; at && !file->importer.failed;
+	     at = next_in_file(at)) {
+		if (is_part(at) && !name_of(at))
+			svd_fail(file, at, "this %s has no name", tag_names[at->tag]);
+		has_derived_field |= at->attribute && at->tag == SVD_FIELD;
+	}
+	/* Most parts are fields, which only a derived field looks up. */
+	for (const struct xml_element *at = file->device; at && !file->importer.failed;
 	     at = next_in_file(at))
-		if (is_part(at))
+		if (is_part(at) && (at->tag != SVD_FIELD || has_derived_field))
 			index_part(file, at);
 }
 
 void svd_close(struct svd_file *file)
 {
-	xml_free(file->device);
+	arena_free(&file->elements);
 	intern_clear(&file->scoped_names);
 	vector_free(&file->parts);
 }
@@ -163,12 +171,12 @@ const struct xml_element *svd_base(struct svd_file *file, const struct xml_eleme
 }
 
 const struct xml_element *svd_property(struct svd_file *file, const struct xml_element *part,
-				       const char *tag)
+				       enum svd_tag tag)
 {
-	for (uint32_t bases = 0; part; part = svd_base(file, part)) {
-		for (const struct xml_element *at = part->first_child; at && svd_step(file, part);
-		     at = at->next)
-			if (strcmp(at->tag, tag) == 0)
+	for (uint32_t bases = 0; part && svd_step(file, part); part = svd_base(file, part)) {
+		for (const struct xml_element *at = part->first_child; at;
+		     at = at->next, file->steps++)
+			if (at->tag == tag)
 				return at;
 		if (bases++ == MAX_BASES) {
 			svd_fail(file, part,
@@ -180,7 +188,7 @@ const struct xml_element *svd_property(struct svd_file *file, const struct xml_e
 	return NULL;
 }
 
-const char *svd_text(struct svd_file *file, const struct xml_element *part, const char *tag,
+const char *svd_text(struct svd_file *file, const struct xml_element *part, enum svd_tag tag,
 		     const char *otherwise)
 {
 	const struct xml_element *property = svd_property(file, part, tag);
@@ -197,10 +205,10 @@ static bool parse_number(const char *text, uint64_t *number)
 	int base = 10;
 
 	text += *text == '+';
-	if (*text == '#' || strncasecmp(text, "0b", 2) == 0) {
+	if (*text == '#' || (*text == '0' && tolower((unsigned char)text[1]) == 'b')) {
 		text += *text == '#' ? 1 : 2;
 		base = 2;
-	} else if (strncasecmp(text, "0x", 2) == 0) {
+	} else if (*text == '0' && tolower((unsigned char)text[1]) == 'x') {
 		base = 16;
 	}
 	*number = strtoull(text, &end, base);
@@ -212,7 +220,7 @@ static bool parse_number(const char *text, uint64_t *number)
 	return isdigit((unsigned char)*text) && !*end;
 }
 
-uint64_t svd_number(struct svd_file *file, const struct xml_element *part, const char *tag,
+uint64_t svd_number(struct svd_file *file, const struct xml_element *part, enum svd_tag tag,
 		    uint64_t otherwise)
 {
 	const struct xml_element *property = svd_property(file, part, tag);
@@ -222,26 +230,29 @@ uint64_t svd_number(struct svd_file *file, const struct xml_element *part, const
 		return otherwise;
 	if (parse_number(property->text, &number))
 		return number;
-	svd_fail(file, property, "<%s> must be a number, not \"%.80s\"", tag, property->text);
+	svd_fail(file, property, "<%s> must be a number, not \"%.80s\"", tag_names[tag],
+		 property->text);
 	return otherwise;
 }
 
-uint64_t svd_address(struct svd_file *file, const struct xml_element *part, const char *tag)
+uint64_t svd_address(struct svd_file *file, const struct xml_element *part, enum svd_tag tag)
 {
 	uint64_t number = svd_number(file, part, tag, UINT64_MAX);
 
 	if (number <= UINT32_MAX)
 		return number;
-	svd_fail(file, part, "this %s needs a <%s> of at most 0xffffffff", part->tag, tag);
+	svd_fail(file, part, "this %s needs a <%s> of at most 0xffffffff", tag_names[part->tag],
+		 tag_names[tag]);
 	return 0;
 }
 
 /* A part that is derived from an array is one only if its name has a place for the index. */
 uint32_t svd_count(struct svd_file *file, const struct xml_element *part)
 {
-	uint64_t count = strstr(svd_text(file, part, "name", ""), "%s") || xml_child(part, "dim")
-				 ? svd_number(file, part, "dim", 1)
-				 : 1;
+	uint64_t count =
+		xml_child(part, SVD_DIM) || (part->attribute && strstr(name_of(part), "%s"))
+			? svd_number(file, part, SVD_DIM, 1)
+			: 1;
 
 	if (count <= MAX_DIM)
 		return (uint32_t)count;
@@ -251,7 +262,7 @@ uint32_t svd_count(struct svd_file *file, const struct xml_element *part)
 
 uint64_t svd_displacement(struct svd_file *file, const struct xml_element *part, uint32_t index)
 {
-	return index ? index * svd_address(file, part, "dimIncrement") : 0;
+	return index ? index * svd_address(file, part, SVD_DIM_INCREMENT) : 0;
 }
 
 /* <dimIndex> is a range of numbers, a range of letters, or a list. */
@@ -277,10 +288,11 @@ static struct svd_name index_text(const char *indexes, uint32_t index)
 /* "DATA[%s]" and "DATA%s" both give DATA0, since a name must be able to stand in an expression. */
 struct svd_name svd_name(struct svd_file *file, const struct xml_element *part, uint32_t index)
 {
-	const char *pattern = svd_text(file, part, "name", "");
-	const char *indexes = svd_text(file, part, "dimIndex", "");
-	const char *bracketed = strstr(pattern, "[%s]");
-	const char *place = bracketed ? bracketed : strstr(pattern, "%s");
+	const char *pattern = svd_text(file, part, SVD_NAME, "");
+	const char *indexes = svd_text(file, part, SVD_DIM_INDEX, "");
+	const char *first = strstr(pattern, "%s");
+	const char *bracketed = first ? strstr(pattern, "[%s]") : NULL;
+	const char *place = bracketed ? bracketed : first;
 	size_t before = place ? (size_t)(place - pattern) : strlen(pattern);
 	struct error whole;
 	struct svd_name name = { "" };

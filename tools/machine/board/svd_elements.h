@@ -11,9 +11,31 @@
 #include "tools/machine/board/importer.h"
 #include "tools/machine/board/xml.h"
 
+/* The elements that are read. */
+/* clang-format off */
+#define SVD_TAGS(X) \
+	X(DEVICE, "device") X(PERIPHERALS, "peripherals") X(PERIPHERAL, "peripheral") \
+	X(REGISTERS, "registers") X(CLUSTER, "cluster") X(REGISTER, "register") \
+	X(FIELDS, "fields") X(FIELD, "field") X(NAME, "name") X(SIZE, "size") \
+	X(RESET_VALUE, "resetValue") X(RESET_MASK, "resetMask") X(ACCESS, "access") \
+	X(MODIFIED_WRITE_VALUES, "modifiedWriteValues") X(READ_ACTION, "readAction") \
+	X(BIT_RANGE, "bitRange") X(BIT_OFFSET, "bitOffset") X(BIT_WIDTH, "bitWidth") \
+	X(LSB, "lsb") X(MSB, "msb") X(ADDRESS_OFFSET, "addressOffset") \
+	X(BASE_ADDRESS, "baseAddress") X(ADDRESS_BLOCK, "addressBlock") X(OFFSET, "offset") \
+	X(ADDRESS_UNIT_BITS, "addressUnitBits") X(DIM, "dim") X(DIM_INCREMENT, "dimIncrement") \
+	X(DIM_INDEX, "dimIndex")
+/* clang-format on */
+
+enum svd_tag {
+#define ENUMERATOR(tag, text) SVD_##tag,
+	SVD_TAGS(ENUMERATOR)
+#undef ENUMERATOR
+};
+
 struct svd_file {
 	struct importer importer;
-	struct xml_element *device;
+	struct arena elements;
+	const struct xml_element *device;
 	struct intern_table scoped_names;	  /* a part's enclosing part, then its name */
 	VECTOR(const struct xml_element *) parts; /* by the number of their scoped name */
 	uint64_t steps;				  /* bounds the work that arrays can ask for */
@@ -42,14 +64,14 @@ const struct xml_element *svd_member(const struct svd_file *file, const struct x
 
 /* A property of the part or its bases: its element or NULL, its text, or its number. */
 const struct xml_element *svd_property(struct svd_file *file, const struct xml_element *part,
-				       const char *tag);
-const char *svd_text(struct svd_file *file, const struct xml_element *part, const char *tag,
+				       enum svd_tag tag);
+const char *svd_text(struct svd_file *file, const struct xml_element *part, enum svd_tag tag,
 		     const char *otherwise);
-uint64_t svd_number(struct svd_file *file, const struct xml_element *part, const char *tag,
+uint64_t svd_number(struct svd_file *file, const struct xml_element *part, enum svd_tag tag,
 		    uint64_t otherwise);
 
 /* As svd_number, for an address or a size that the part must have. */
-uint64_t svd_address(struct svd_file *file, const struct xml_element *part, const char *tag);
+uint64_t svd_address(struct svd_file *file, const struct xml_element *part, enum svd_tag tag);
 
 /* How many parts the element stands for, how far the one at `index` is moved, and its name. */
 uint32_t svd_count(struct svd_file *file, const struct xml_element *part);

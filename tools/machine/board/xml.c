@@ -2,69 +2,96 @@
 
 #include <ctype.h>
 #include <expat.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "support/base/bytes.h"
+#include "support/host/shared_library.h"
 
-enum { MAX_DEPTH = 64 };
+enum { MAX_DEPTH = 64, TAG_SLOTS = 256 };
+
+/* clang-format off */
+#define EXPAT_FUNCTIONS(X) \
+	X(XML_ErrorString) X(XML_GetCurrentByteIndex) X(XML_GetErrorCode) X(XML_Parse) \
+	X(XML_ParserCreate) X(XML_ParserFree) X(XML_SetCharacterDataHandler) \
+	X(XML_SetElementHandler) X(XML_SetUserData) X(XML_StopParser)
+/* clang-format on */
 
 struct xml_builder {
+	struct {
+		EXPAT_FUNCTIONS(LIBRARY_POINTER)
+	} expat;
 	XML_Parser parser;
 	const struct xml_request *request;
 	struct xml_element *root, *open;
 	struct xml_element **link; /* where the next element goes */
 	uint32_t depth, skipped_depth;
-	uint32_t blank_lines; /* before the declaration, where expat allows none */
-	struct bytes text;    /* since the last tag */
+	struct arena *arena;
+	uint8_t tag_slots[TAG_SLOTS]; /* by hash: a tag's number plus one, or 0 */
+	const char *start;	      /* of what expat is given */
+	const char *line_end;	      /* of the line of the last element */
+	uint32_t line;
+	struct bytes text; /* since the last tag */
 	const char *problem;
 };
 
 static void stop(struct xml_builder *builder, const char *problem)
 {
 	builder->problem = problem;
-	XML_StopParser(builder->parser, XML_FALSE);
+	builder->expat.XML_StopParser(builder->parser, XML_FALSE);
 }
 
-static uint32_t present_line(const struct xml_builder *builder)
+/* expat's own count of lines would add a sixth to its time. */
+static uint32_t present_line(struct xml_builder *builder)
 {
-	return (uint32_t)XML_GetCurrentLineNumber(builder->parser) + builder->blank_lines;
+	const char *at = builder->start + builder->expat.XML_GetCurrentByteIndex(builder->parser);
+
+	for (; *builder->line_end && builder->line_end < at; builder->line++)
+		builder->line_end = strchrnul(builder->line_end + 1, '\n');
+	return builder->line;
 }
 
-static bool is_skipped(const struct xml_builder *builder, const char *tag)
+/* The slot that has the tag, or the empty one where it belongs. */
+static uint8_t *find_tag(struct xml_builder *builder, const char *name)
 {
-	const char *const *skipped = builder->request->skipped;
+	uint8_t hash = 0;
 
-	while (*skipped && strcmp(*skipped, tag) != 0)
-		skipped++;
-	return builder->skipped_depth || (*skipped && builder->open);
+	for (const char *at = name; *at; at++)
+		hash = (uint8_t)(3 * hash + *at);
+	while (builder->tag_slots[hash] &&
+	       strcmp(builder->request->tags[builder->tag_slots[hash] - 1], name) != 0)
+		hash++;
+	return &builder->tag_slots[hash];
 }
 
-static void on_start(void *self, const char *tag, const char **attributes)
+static void on_start(void *self, const char *name, const char **attributes)
 {
 	struct xml_builder *builder = self;
+	const uint32_t tag = builder->skipped_depth ? XML_OTHER_TAG : *find_tag(builder, name) - 1U;
 	struct xml_element *element;
 
-	if (is_skipped(builder, tag)) {
+	if (builder->depth + builder->skipped_depth == MAX_DEPTH) {
+		stop(builder, "elements are nested over 64 deep");
+		return;
+	}
+	if (tag == XML_OTHER_TAG && builder->open) {
 		builder->skipped_depth++;
 		return;
 	}
-	element = ++builder->depth <= MAX_DEPTH ? calloc(1, sizeof(*element) + strlen(tag) + 1)
-						: NULL;
+	element = arena_allocate(builder->arena, sizeof(*element));
 	if (!element) {
-		stop(builder, builder->depth > MAX_DEPTH ? "elements are nested over 64 deep"
-							 : "out of memory");
+		stop(builder, "out of memory");
 		return;
 	}
-	memcpy(element->tag, tag, strlen(tag) + 1);
-	element->line = present_line(builder);
-	element->parent = builder->open;
+	*element = (struct xml_element){ builder->open, .line = present_line(builder), .tag = tag };
+	builder->depth++;
 	*builder->link = builder->open = element;
 	builder->link = &element->first_child;
 	builder->text.size = 0;
 	while (*attributes && strcmp(*attributes, builder->request->attribute) != 0)
 		attributes += 2;
-	element->attribute = *attributes ? strdup(attributes[1]) : NULL;
+	if (*attributes)
+		element->attribute =
+			arena_text(builder->arena, attributes[1], strlen(attributes[1]));
 	if (*attributes && !element->attribute)
 		stop(builder, "out of memory");
 }
@@ -97,7 +124,7 @@ static void on_end(void *self, const char *tag)
 	while (text->size && isspace(text->data[text->size - 1]))
 		text->size--;
 	if (text->size)
-		element->text = strndup((const char *)text->data, text->size);
+		element->text = arena_text(builder->arena, (const char *)text->data, text->size);
 	if (text->failed || (text->size && !element->text))
 		stop(builder, "out of memory");
 	text->size = 0;
@@ -107,55 +134,40 @@ static void on_end(void *self, const char *tag)
 }
 
 struct xml_element *xml_parse(const char *text, const struct xml_request *request,
-			      struct error *err)
+			      struct arena *arena, struct error *err)
 {
-	struct xml_builder builder = { .parser = XML_ParserCreate("ISO-8859-1"),
-				       .request = request };
+	struct xml_builder builder = {
+		.request = request, .arena = arena, .line_end = strchrnul(text, '\n'), .line = 1
+	};
 
+	if (!shared_library_load("libexpat.so.1", EXPAT_FUNCTIONS(LIBRARY_NAME), &builder.expat,
+				 err))
+		return NULL;
+	for (uint8_t tag = 0; request->tags[tag]; tag++)
+		*find_tag(&builder, request->tags[tag]) = tag + 1;
+	builder.parser = builder.expat.XML_ParserCreate("ISO-8859-1");
 	if (!builder.parser) {
 		error_set(err, "out of memory");
 		return NULL;
 	}
-	for (; isspace((unsigned char)*text); text++)
-		builder.blank_lines += *text == '\n';
+	/* expat allows no blank before the declaration. */
+	while (isspace((unsigned char)*text))
+		text++;
+	builder.start = text;
 	builder.link = &builder.root;
-	XML_SetUserData(builder.parser, &builder);
-	XML_SetElementHandler(builder.parser, on_start, on_end);
-	XML_SetCharacterDataHandler(builder.parser, on_text);
-	if (XML_Parse(builder.parser, text, (int)strlen(text), XML_TRUE) != XML_STATUS_OK) {
+	builder.expat.XML_SetUserData(builder.parser, &builder);
+	builder.expat.XML_SetElementHandler(builder.parser, on_start, on_end);
+	builder.expat.XML_SetCharacterDataHandler(builder.parser, on_text);
+	if (builder.expat.XML_Parse(builder.parser, text, (int)strlen(text), XML_TRUE) !=
+	    XML_STATUS_OK) {
 		error_set(err, "%s:%u: bad XML: %s", request->name, present_line(&builder),
-			  builder.problem ? builder.problem
-					  : XML_ErrorString(XML_GetErrorCode(builder.parser)));
-		xml_free(builder.root);
+			  builder.problem
+				  ? builder.problem
+				  : builder.expat.XML_ErrorString(
+					    builder.expat.XML_GetErrorCode(builder.parser)));
 		builder.root = NULL;
 	}
-	XML_ParserFree(builder.parser);
+	builder.expat.XML_ParserFree(builder.parser);
 	bytes_free(&builder.text);
 	return builder.root;
-}
-
-void xml_free(struct xml_element *root)
-{
-	while (root) {
-		struct xml_element *element = root;
-
-		if (element->first_child) {
-			root = element->first_child;
-			element->first_child = NULL;
-			continue;
-		}
-		root = element->next ? element->next : element->parent;
-		free(element->text);
-		free(element->attribute);
-		free(element);
-	}
-}
-
-struct xml_element *xml_child(const struct xml_element *element, const char *tag)
-{
-	struct xml_element *child = element ? element->first_child : NULL;
-
-	while (child && strcmp(child->tag, tag) != 0)
-		child = child->next;
-	return child;
 }

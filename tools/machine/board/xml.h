@@ -4,29 +4,41 @@
 
 #include <stdint.h>
 
+#include "support/base/arena.h"
 #include "support/base/error.h"
+
+#define XML_OTHER_TAG UINT32_MAX
 
 struct xml_element {
 	struct xml_element *parent, *first_child, *next;
 	char *text;	 /* without the blanks around it; NULL if there is none */
 	char *attribute; /* the one that was asked for, or NULL */
 	uint32_t line;
-	char tag[];
+	uint32_t tag; /* its place in the request's list; only the root can be XML_OTHER_TAG */
 };
 
 struct xml_request {
 	const char *name;      /* of the file, for messages */
 	const char *attribute; /* the only one that is kept */
 	const char *const
-		*skipped; /* tags of elements that are left out, with all that they hold */
+		*tags; /* under 255; other elements are left out, with all that they hold */
 };
 
-/* Returns the root, or NULL. The text is taken as bytes, whatever encoding it declares. */
+/*
+ * Returns the root, which is in the arena, or NULL. The text is taken as bytes, whatever encoding
+ * it declares.
+ */
 struct xml_element *xml_parse(const char *text, const struct xml_request *request,
-			      struct error *err);
-void xml_free(struct xml_element *root);
+			      struct arena *arena, struct error *err);
 
 /* The first child with this tag, or NULL. `element` may be NULL. */
-struct xml_element *xml_child(const struct xml_element *element, const char *tag);
+static inline const struct xml_element *xml_child(const struct xml_element *element, uint32_t tag)
+{
+	const struct xml_element *child = element ? element->first_child : NULL;
+
+	while (child && child->tag != tag)
+		child = child->next;
+	return child;
+}
 
 #endif

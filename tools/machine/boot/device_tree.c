@@ -6,15 +6,32 @@
 #include <libfdt.h>
 #include <stdio.h>
 
+#include "support/host/shared_library.h"
+
+/* clang-format off */
+#define FDT_FUNCTIONS(X) \
+	X(fdt_add_subnode) X(fdt_begin_node) X(fdt_check_full) X(fdt_create) X(fdt_end_node) \
+	X(fdt_finish) X(fdt_finish_reservemap) X(fdt_open_into) X(fdt_pack) X(fdt_path_offset) \
+	X(fdt_property) X(fdt_setprop) X(fdt_strerror)
+/* clang-format on */
+
 enum { PIC_HANDLE = 1, ROOM_FOR_A_NODE = 1024, NODES_BESIDE_DEVICES = 4 };
 
 /* Keeps the first error, so that the writing need not be checked step by step. */
 struct tree_writer {
 	struct node_writer node; /* comes first, so that its functions can find the rest */
+	struct {
+		FDT_FUNCTIONS(LIBRARY_POINTER)
+	} fdt;
 	void *tree;
 	int error;
 	uint32_t hertz, last_handle;
 };
+
+static bool load_libfdt(struct tree_writer *writer, struct error *err)
+{
+	return shared_library_load("libfdt.so.1", FDT_FUNCTIONS(LIBRARY_NAME), &writer->fdt, err);
+}
 
 static void check(struct tree_writer *writer, int result)
 {
@@ -24,7 +41,7 @@ static void check(struct tree_writer *writer, int result)
 
 static void put_bytes(struct tree_writer *writer, const char *name, const void *bytes, size_t size)
 {
-	check(writer, fdt_property(writer->tree, name, bytes, (int)size));
+	check(writer, writer->fdt.fdt_property(writer->tree, name, bytes, (int)size));
 }
 
 static void put_text(struct tree_writer *writer, const char *name, const char *text)
@@ -47,22 +64,26 @@ static void put_texts(struct tree_writer *writer, const char *name, const char *
 
 static void put_number(struct tree_writer *writer, const char *name, uint32_t value)
 {
-	check(writer, fdt_property_u32(writer->tree, name, value));
+	const fdt32_t cell = cpu_to_fdt32(value);
+
+	put_bytes(writer, name, &cell, sizeof(cell));
 }
 
 static void put_window(struct tree_writer *writer, uint64_t base, uint64_t size)
 {
-	check(writer, fdt_property_u64(writer->tree, "reg", base << 32 | size));
+	const fdt64_t cells = cpu_to_fdt64(base << 32 | size);
+
+	put_bytes(writer, "reg", &cells, sizeof(cells));
 }
 
 static void begin(struct tree_writer *writer, const char *name)
 {
-	check(writer, fdt_begin_node(writer->tree, name));
+	check(writer, writer->fdt.fdt_begin_node(writer->tree, name));
 }
 
 static void end(struct tree_writer *writer)
 {
-	check(writer, fdt_end_node(writer->tree));
+	check(writer, writer->fdt.fdt_end_node(writer->tree));
 }
 
 static struct error node_name(const char *name, uint64_t base)
@@ -274,31 +295,38 @@ bool device_tree_generate(struct bytes *tree, const struct machine *machine, str
 
 	if (!writer.tree)
 		return fail_no_memory(err);
+	if (!load_libfdt(&writer, err))
+		return false;
 	memset(writer.tree, 0, room);
-	check(&writer, fdt_create(writer.tree, (int)room));
-	check(&writer, fdt_finish_reservemap(writer.tree));
+	check(&writer, writer.fdt.fdt_create(writer.tree, (int)room));
+	check(&writer, writer.fdt.fdt_finish_reservemap(writer.tree));
 	put_root(&writer, machine, ram);
-	check(&writer, fdt_finish(writer.tree));
+	check(&writer, writer.fdt.fdt_finish(writer.tree));
 	if (writer.error)
-		return fail(err, "cannot make the device tree: %s", fdt_strerror(writer.error));
+		return fail(err, "cannot make the device tree: %s",
+			    writer.fdt.fdt_strerror(writer.error));
 	tree->size = fdt_totalsize(writer.tree);
 	return true;
 }
 
 static void set_chosen(struct tree_writer *writer, const char *command_line, struct range initrd)
 {
+	const fdt32_t start = cpu_to_fdt32((uint32_t)initrd.start);
+	const fdt32_t limit = cpu_to_fdt32((uint32_t)initrd.end);
 	void *tree = writer->tree;
-	int chosen = fdt_path_offset(tree, "/chosen");
+	int chosen = writer->fdt.fdt_path_offset(tree, "/chosen");
 
 	if (chosen < 0)
-		chosen = fdt_add_subnode(tree, 0, "chosen");
+		chosen = writer->fdt.fdt_add_subnode(tree, 0, "chosen");
 	if (command_line)
-		check(writer, fdt_setprop(tree, chosen, "bootargs", command_line,
-					  (int)strlen(command_line) + 1));
+		check(writer, writer->fdt.fdt_setprop(tree, chosen, "bootargs", command_line,
+						      (int)strlen(command_line) + 1));
 	if (!range_size(initrd))
 		return;
-	check(writer, fdt_setprop_u32(tree, chosen, "linux,initrd-start", (uint32_t)initrd.start));
-	check(writer, fdt_setprop_u32(tree, chosen, "linux,initrd-end", (uint32_t)initrd.end));
+	check(writer,
+	      writer->fdt.fdt_setprop(tree, chosen, "linux,initrd-start", &start, sizeof(start)));
+	check(writer,
+	      writer->fdt.fdt_setprop(tree, chosen, "linux,initrd-end", &limit, sizeof(limit)));
 }
 
 /* libfdt leaves padding as it finds it, so the room is zeroed: a run must repeat exactly. */
@@ -311,17 +339,20 @@ bool device_tree_set_chosen(struct bytes *tree, const char *name, const char *co
 
 	if (!room)
 		return fail_no_memory(err);
+	if (!load_libfdt(&writer, err))
+		return false;
 	memset(room, 0, more);
-	check(&writer, fdt_check_full(writer.tree, tree->size));
+	check(&writer, writer.fdt.fdt_check_full(writer.tree, tree->size));
 	if (!writer.error)
-		check(&writer, fdt_open_into(writer.tree, writer.tree, (int)(tree->size + more)));
+		check(&writer,
+		      writer.fdt.fdt_open_into(writer.tree, writer.tree, (int)(tree->size + more)));
 	if (!writer.error)
 		set_chosen(&writer, command_line, initrd);
 	if (!writer.error)
-		check(&writer, fdt_pack(writer.tree));
+		check(&writer, writer.fdt.fdt_pack(writer.tree));
 	if (writer.error)
 		return fail(err, "%s: a damaged device tree (%s)", name,
-			    fdt_strerror(writer.error));
+			    writer.fdt.fdt_strerror(writer.error));
 	tree->size = fdt_totalsize(writer.tree);
 	return true;
 }
