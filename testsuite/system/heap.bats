@@ -7,8 +7,8 @@ PROGRAMS=$SRCDIR/testsuite/guests/heap
 
 # build SOURCE [OPTION...]: makes app.elf.
 build() {
-	assemble app.elf "$PROGRAMS/start.S" "$1" -I"$PROGRAMS" -O2 -g -w -ffreestanding \
-		-fno-reorder-functions "${@:2}"
+	or1k-elf-gcc -O2 -g -w -ffreestanding -nostdlib -I"$PROGRAMS" -fno-reorder-functions -o app.elf \
+		-Wl,--section-start=.vectors=0,-Ttext=0x2000,-e0x100 "$PROGRAMS/../checks/start.S" "$@"
 }
 
 # found [SIM-ARGUMENT...]: the names of the findings, on one line.
@@ -226,8 +226,7 @@ own() {
 }
 
 @test "--check and mprofiler agree on the tasks and the heap" {
-	or1k-elf-gcc -O1 -g -w -ffreestanding -nostdlib -o app.elf "$PROGRAMS"/{../checks/start.S,tasks.c} \
-		-Wl,--section-start=.vectors=0,-Ttext=0x2000,-e0x100
+	build "$PROGRAMS/tasks.c" -O1
 	[[ $(found --mprofile) == 'heap-overrun heap-overrun heap-overrun heap-overrun' ]]
 	jq -r '.findings[] | (.related[0].backtrace[1] | "\(.function):\(.line)") + " " + .task + " " +
 		(.object | capture("(?<bytes>[0-9]+)-byte").bytes)' stats | sort >checked
