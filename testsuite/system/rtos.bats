@@ -121,7 +121,22 @@ tasks() {
 			'in take_both' 'in sensor' 'logger waits at' 'in take_both' 'in logger'
 		build "$kernel" deadlock -DPATIENCE=50
 		run -0 sim -q "${described[@]}" --check=deadlock app
+		[[ $output != *'cannot tell'* ]]
 	done
+}
+
+@test "--check says when it cannot tell whether there is a deadlock" {
+	build freertos deadlock
+	or1k-elf-strip -g app
+	run -0 sim -q --check --suppress=bss app
+	says "warning: --check cannot tell whether there is a deadlock: .* FreeRTOS's tasks; compile with -g"
+	build own deadlock
+	run -0 sim -q -m 8M "${TWO_KEYS[@]}" --check=deadlock app
+	says 'cannot tell .*os.lock_holder'
+	run -0 sim -q -m 8M --check=deadlock app
+	says 'cannot tell .*no operating system was recognised'
+	run -0 sim -q -m 8M --check --suppress=bss app
+	[[ -z $output ]]
 }
 
 @test "without --check, a deadlock ends a run in which nothing else happens, or is a note" {

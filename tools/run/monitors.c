@@ -1,6 +1,7 @@
 #include "tools/run/monitors.h"
 
 #include "tools/check/handlers/check.h"
+#include "tools/check/hangs/deadlocks.h"
 #include "tools/check/hangs/diagnosis.h"
 #include "tools/check/memory/check.h"
 #include "tools/check/script/script.h"
@@ -17,6 +18,8 @@ static bool start_checks(struct run_monitors *monitors, struct machine *machine,
 		return false;
 	if (wanted & FINDING_BIT(FINDING_UNKNOWN_SPR))
 		spr_check_start(&monitors->spr_check, findings, monitors->checker);
+	if (wanted & FINDING_BIT(FINDING_DEADLOCK))
+		warn_if_deadlocks_are_hidden(machine, checks != findings_of_group(FINDINGS_CHECK));
 	if (!(wanted & HANDLER_FINDINGS))
 		return true;
 	monitors->handler_checks = handler_checks_create(findings, monitors->checker, wanted, err);

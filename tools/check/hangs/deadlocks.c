@@ -1,7 +1,10 @@
 #include "tools/check/hangs/deadlocks.h"
 
+#include "support/image/debug_files.h"
+#include "tools/guest/os/description.h"
 #include "tools/machine/inspect/saved_registers.h"
 #include "tools/machine/inspect/tasks.h"
+#include "tools/machine/probes/os_probes.h"
 
 enum { MOST_PRINTED_TASKS = 40 };
 
@@ -81,6 +84,30 @@ uint32_t explain_deadlock(struct explanation *out, struct machine *machine, uint
 	}
 	vector_free(&tasks);
 	return found;
+}
+
+void warn_if_deadlocks_are_hidden(const struct machine *machine, bool was_named)
+{
+	struct image *image = machine->setup.image;
+	const struct os *os = machine_os(machine);
+	const char *untyped = os ? NULL : os_untyped_kernel(image);
+	struct error why;
+
+	if (untyped)
+		error_set(&why, "the program has no debugging information on %s's tasks; %s",
+			  untyped, image_lines_advice(image));
+	else if (!was_named || (os && os->knows_holders))
+		return;
+	else if (!os)
+		error_set(&why, "no operating system was recognised; compile it with -g, or "
+				"describe it in section os");
+	else if (image_is_linux_kernel(image))
+		error_set(&why, "Linux's locks are not read");
+	else
+		error_set(&why, "it needs os.task_blocked or os.task_ready, os.task_waits_for and "
+				"os.lock_holder");
+	report_warning(&machine->setup.config->reporter,
+		       "--check cannot tell whether there is a deadlock: %s", why.message);
 }
 
 bool only_idle_task_can_run(const struct machine *machine)

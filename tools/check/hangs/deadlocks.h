@@ -13,6 +13,12 @@
  */
 uint32_t explain_deadlock(struct explanation *out, struct machine *machine, uint32_t after);
 
+/*
+ * Warns if no deadlock could be seen. Unless the check `was_named`, a program that shows no sign of
+ * a kernel passes in silence, as do Linux and a description that leaves locks out.
+ */
+void warn_if_deadlocks_are_hidden(const struct machine *machine, bool was_named);
+
 /* Whether every task waits without a timeout or is suspended, but for those named idle. */
 bool only_idle_task_can_run(const struct machine *machine);
 

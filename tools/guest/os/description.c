@@ -209,6 +209,21 @@ bool os_is_configured(const struct config *config)
 	return false;
 }
 
+const char *os_untyped_kernel(struct image *image)
+{
+	for (const struct kernel_description *kernel = built_in_kernels; kernel->name; kernel++) {
+		char variable[MAX_ITEM_BYTES] = "";
+		const struct symbol *symbol;
+
+		memcpy(variable, kernel->current_task, strcspn(kernel->current_task, ".| "));
+		symbol = image_symbol_named(image, variable);
+		if (symbol && symbol->kind == SYMBOL_OBJECT &&
+		    !image_type_at(image, symbol->address))
+			return kernel->name;
+	}
+	return NULL;
+}
+
 bool kernel_layout_create(struct kernel_layout *layout, struct image *image,
 			  const struct config *config, struct error *err)
 {

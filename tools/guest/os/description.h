@@ -50,6 +50,9 @@ extern const struct config_key os_keys[];
 /* Whether section os says anything about a kernel. */
 bool os_is_configured(const struct config *config);
 
+/* The name of a built-in kernel that the symbols show, but whose types the image lacks; or NULL. */
+const char *os_untyped_kernel(struct image *image);
+
 /* Leaves `task_type` NULL if no kernel is described or recognised. Free the layout in any case. */
 bool kernel_layout_create(struct kernel_layout *layout, struct image *image,
 			  const struct config *config, struct error *err);
