@@ -3,6 +3,7 @@
  * shadow memory (shadow.h). A pass_ function fails or stops where the slow path is needed.
  */
 #include "tools/check/memory/checker.h"
+#include "tools/check/memory/subcall.h"
 
 /* The loop is compiled for the usual case, for blocks with the DMMU on, and for allocators. */
 enum loop_variant { PLAIN, PAGED, IN_ALLOCATOR };
@@ -30,6 +31,14 @@ static ALWAYS_INLINE bool pass_each_access(const struct checker *checker, uint8_
 	return true;
 }
 
+static ALWAYS_INLINE bool pass_allocator_store(struct checker *checker, uint8_t *shadow,
+					       uint32_t address, uint32_t needs)
+{
+	if (checker->heap.logs_stores)
+		heap_see_store(&checker->heap, address);
+	return shadow_pass_access(shadow, address, needs, true);
+}
+
 /*
  * An allocator may read all of its heap and copy what is undefined, so its loads are checked only
  * when a block is new. Its frames are left to stacks_define_allocator_frames.
@@ -40,11 +49,9 @@ static ALWAYS_INLINE bool pass_allocator_stores(struct checker *checker, uint8_t
 {
 	for (uint64_t left = summary->stores; left; left &= left - 1) {
 		size_t i = (size_t)__builtin_ctzll(left);
-		uint32_t address = translate(checker, summary, raw[1 + i]);
 
-		if (checker->heap.logs_stores)
-			heap_see_store(&checker->heap, address);
-		if (!shadow_pass_access(shadow, address, summary->needs[i], true))
+		if (!pass_allocator_store(checker, shadow, translate(checker, summary, raw[1 + i]),
+					  summary->needs[i]))
 			return false;
 	}
 	return true;
@@ -126,6 +133,32 @@ static ALWAYS_INLINE bool pass_block(struct checker *checker, uint8_t *shadow,
 	return true;
 }
 
+/* For a block that makes a call in an allocator. */
+static ALWAYS_INLINE bool pass_subcall(struct checker *checker, uint8_t *shadow,
+				       struct block_summary *summary, const uint32_t *raw,
+				       const uint32_t *end, uint64_t slow_flags)
+{
+	struct block_summary *const *by_tag = checker->summaries.by_tag.items;
+	const struct subcall *subcall = summary->subcall;
+
+	if (UNLIKELY(!subcall || !subcall_matches(subcall, by_tag, raw, end))) {
+		if (!++summary->subcall_misses)
+			subcall_learn(by_tag, raw, end);
+		return false;
+	}
+	if (slow_flags & subcall->slow_mask ||
+	    !model_can_step(&checker->model, &subcall->effect, UNKNOWN_PC))
+		return false;
+	for (uint32_t i = 0; i < subcall->store_count; i++)
+		if (!pass_allocator_store(
+			    checker, shadow,
+			    translate(checker, summary, raw[subcall->stores[i].offset]),
+			    subcall->stores[i].needs))
+			return false;
+	step_stack(checker, shadow, &subcall->effect, UNKNOWN_PC, IN_ALLOCATOR);
+	return true;
+}
+
 /* Returns the first block that needs the slow path, or an event, or `end`. */
 static ALWAYS_INLINE const uint32_t *pass_blocks(struct checker *checker, const uint32_t *raw,
 						 const uint32_t *end, enum loop_variant variant)
@@ -144,6 +177,14 @@ static ALWAYS_INLINE const uint32_t *pass_blocks(struct checker *checker, const 
 
 		if (UNLIKELY(slow_flags & summary->slow_mask))
 			break;
+
+		if (variant == IN_ALLOCATOR && effect->transfer == TRANSFER_CALL &&
+		    pass_subcall(checker, shadow, summary, raw, end, slow_flags)) {
+			raw += summary->subcall->words;
+			slow_flags &= summary->subcall->kept_flags;
+			last = summary->subcall->last;
+			continue;
+		}
 
 		/*
 		 * The commonest blocks have their own branches, so that the host can start on the

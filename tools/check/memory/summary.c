@@ -131,8 +131,11 @@ void summaries_unbind(struct summaries *summaries)
 
 void summaries_clear(struct summaries *summaries)
 {
-	for (size_t i = 0; i < summaries->by_key.count; i++)
+	for (size_t i = 0; i < summaries->by_key.count; i++) {
+		if (summaries->by_key.items[i])
+			free(summaries->by_key.items[i]->subcall);
 		free(summaries->by_key.items[i]);
+	}
 	free(summaries->unknown);
 	summaries->unknown = NULL;
 	vector_free(&summaries->by_tag);

@@ -33,13 +33,15 @@ struct checked_insn {
 /* What every block needs comes last, to share a line of the host's cache. */
 struct block_summary {
 	struct checked_insn *insns;
+	struct subcall *subcall; /* that the block has begun in an allocator, or NULL */
 	uint32_t pc, last_pc, flags;
 	uint32_t access_count;
 	uint64_t stores; /* bit n: access n is a store, and is not based on r1 */
 	struct block_effect effect;
-	uint8_t backoff;     /* runs left that skip the quickest check, after it failed */
-	uint64_t slow_mask;  /* the slow flags under which the summary does not hold */
-	uint64_t kept_flags; /* all slow flags but those of the registers written */
+	uint8_t backoff;	/* runs left that skip the quickest check, after it failed */
+	uint8_t subcall_misses; /* when this wraps round, the subcall is learnt anew */
+	uint64_t slow_mask;	/* the slow flags under which the summary does not hold */
+	uint64_t kept_flags;	/* all slow flags but those of the registers written */
 
 	/* Shadow bits needed per access, first byte lowest; then a 0 for each value, and two more.
 	 */
