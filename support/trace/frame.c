@@ -21,8 +21,10 @@ static void tune(ZSTD_CCtx *compressor, enum frame_content content, int level)
 	ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, level);
 	ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
 	ZSTD_CCtx_setParameter(compressor, ZSTD_c_windowLog, 20);
-	ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, content == FRAME_IMAGE ? 5 : 7);
-	ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, content == FRAME_IMAGE ? 16 : 14);
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, content == FRAME_TRACE ? 7 : 5);
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, content == FRAME_TRACE ? 14 : 16);
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_strategy,
+			       content == FRAME_CONTROL_FLOW ? ZSTD_dfast : ZSTD_fast);
 }
 
 /* The packed size of a sample of the data. `room` holds the bound for all of it. */

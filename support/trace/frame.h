@@ -13,7 +13,11 @@ struct frame_codec {
 	struct ZSTD_DCtx_s *decompressor;
 };
 
-enum frame_content { FRAME_TRACE, FRAME_IMAGE };
+enum frame_content {
+	FRAME_TRACE,
+	FRAME_CONTROL_FLOW, /* of a recording without addresses, which leaves time to pack harder */
+	FRAME_IMAGE,
+};
 
 /* Appends one frame. Only memory can run out, which shows as `to->failed`. */
 void frame_pack(struct frame_codec *codec, struct bytes *to, const void *data, size_t size,

@@ -24,7 +24,7 @@ static void pack_part(struct packer *packer, struct bytes *part)
 {
 	if (part->failed)
 		packer->failed = true;
-	frame_pack(&packer->codec, &packer->record, part->data, part->size, FRAME_TRACE);
+	frame_pack(&packer->codec, &packer->record, part->data, part->size, packer->content);
 	part->size = 0;
 }
 

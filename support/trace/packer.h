@@ -9,11 +9,12 @@
 #include "support/trace/frame.h"
 #include "support/trace/writer.h"
 
-/* Set `sink`, and zero the rest. */
+/* Set `sink` and `content`, and zero the rest. */
 struct packer {
 	struct byte_sink sink;
-	atomic_bool failed;   /* for lack of memory */
-	struct worker worker; /* owns the rest while it is busy */
+	enum frame_content content; /* of all records but the image */
+	atomic_bool failed;	    /* for lack of memory */
+	struct worker worker;	    /* owns the rest while it is busy */
 	struct frame_codec codec;
 	struct bytes parts[PART_COUNT], record;
 };

@@ -92,6 +92,7 @@ struct writer *writer_create(const struct byte_sink *sink, const struct recordin
 	if (!writer)
 		return NULL;
 	writer->packer.sink = *sink;
+	writer->packer.content = with_addresses ? FRAME_TRACE : FRAME_CONTROL_FLOW;
 	writer->builder.tables.with_addresses = with_addresses;
 	write_start(writer, context);
 	start_chunk(writer);

@@ -326,8 +326,10 @@ void recorder_set_muted(struct recorder *recorder, bool muted)
 
 uint32_t recorder_define(struct recorder *recorder, const struct trace_block *block)
 {
-	uint32_t tag;
+	uint32_t tag = tags_find_recent(&recorder->tags, block);
 
+	if (tag)
+		return tag;
 	pthread_mutex_lock(&recorder->lock);
 	if (!tags_define(&recorder->tags, block, &tag))
 		recorder_abandon(recorder);

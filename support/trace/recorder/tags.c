@@ -58,13 +58,63 @@ static uint32_t length_of(struct tag_table *tags, const struct trace_block *bloc
 	return length;
 }
 
+/* Leaves out the words and accesses, which the address nearly always decides. */
+static uint32_t quick_hash(const struct trace_block *block)
+{
+	uint32_t hash = block->physical_pc + (block->insn_count << 24) + block->flags;
+
+	for (uint32_t i = 0; i < block->charge_count; i++) {
+		const struct charge *charge = &block->charges[i];
+
+		hash = 33 * hash + (charge->amount << 12 | charge->what << 6 | charge->insn);
+	}
+	return hash * 0x9e3779b1U;
+}
+
+static bool is_code(const struct code_key *code, const struct trace_block *block)
+{
+	const uint8_t *accesses = (const uint8_t *)(code->words + code->insn_count);
+	uint32_t differences = 0;
+
+	if (code->pc != block->pc || code->physical_pc != block->physical_pc ||
+	    code->flags != block->flags || code->insn_count != block->insn_count)
+		return false;
+	for (uint32_t i = 0; i < block->insn_count; i++)
+		differences |= (code->words[i] ^ block->words[i]) |
+			       (uint32_t)(accesses[i] ^ block->accesses[i]);
+	return !differences;
+}
+
+static bool has_charges(const struct variant_key *variant, const struct trace_block *block)
+{
+	return variant->charge_count == block->charge_count &&
+	       (!block->charge_count || memcmp(variant->charges, block->charges,
+					       block->charge_count * sizeof(struct charge)) == 0);
+}
+
+uint32_t tags_find_recent(const struct tag_table *tags, const struct trace_block *block)
+{
+	uint32_t hash = quick_hash(block);
+	const struct recent_tag *recent = &tags->recent[hash >> (32 - RECENT_TAG_BITS)];
+
+	return recent->code && recent->hash == hash && is_code(recent->code, block) &&
+			       has_charges(recent->variant, block)
+		       ? recent->tag
+		       : 0;
+}
+
 bool tags_define(struct tag_table *tags, const struct trace_block *block, uint32_t *tag)
 {
 	uint32_t code = intern_code(tags, block);
 	uint32_t variant = code == INTERN_FAILED ? code : intern_variant(tags, block, code);
 	bool defined = variant < TAG_MAX_INDEX;
+	uint32_t hash = quick_hash(block);
 
 	*tag = (defined ? variant + 1 : 1) << TAG_LENGTH_BITS | length_of(tags, block, code);
+	if (defined)
+		tags->recent[hash >> (32 - RECENT_TAG_BITS)] =
+			(struct recent_tag){ intern_data(&tags->codes, code),
+					     intern_data(&tags->variants, variant), hash, *tag };
 	return defined;
 }
 
@@ -106,4 +156,5 @@ void tags_clear(struct tag_table *tags)
 	intern_clear(&tags->codes);
 	intern_clear(&tags->variants);
 	vector_free(&tags->lengths);
+	memset(tags->recent, 0, sizeof(tags->recent));
 }
