@@ -50,6 +50,21 @@ static uint32_t fixed_address(Dwarf_Die *die)
 	return libdw.dwarf_lowpc(die, &address) == 0 ? (uint32_t)address : 0;
 }
 
+static void add_definition(Dwarf_Die *die, struct definition definition, struct linkage *linkage)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word alignment;
+
+	definition.name = libdw.dwarf_formstring(
+		libdw.dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+	if (!definition.name)
+		definition.name = libdw.dwarf_diename(die);
+	if (libdw.dwarf_formudata(libdw.dwarf_attr_integrate(die, DW_AT_alignment, &attribute),
+				  &alignment) == 0)
+		definition.alignment = (uint32_t)alignment;
+	(void)vector_push(&linkage->definitions, definition);
+}
+
 static void read_scope(Dwarf_Die *scope, struct unit_options options, uint32_t depth,
 		       struct linkage *linkage)
 {
@@ -62,11 +77,12 @@ static void read_scope(Dwarf_Die *scope, struct unit_options options, uint32_t d
 		int tag = libdw.dwarf_tag(&die);
 		bool is_function = tag == DW_TAG_subprogram;
 		struct definition definition = { fixed_address(&die), is_function,
-						 is_function ? options.function_sections
-							     : options.data_sections };
+						 .has_own_section = is_function
+								    ? options.function_sections
+								    : options.data_sections };
 
 		if (definition.address)
-			(void)vector_push(&linkage->definitions, definition);
+			add_definition(&die, definition, linkage);
 		if (is_function || tag == DW_TAG_lexical_block || tag == DW_TAG_namespace)
 			read_scope(&die, options, depth + 1, linkage);
 	}

@@ -17,6 +17,8 @@ struct definition {
 	uint32_t address;
 	bool is_function;
 	bool has_own_section; /* was compiled with -ffunction-sections or -fdata-sections */
+	uint32_t alignment;   /* that the source asked for, or 0 */
+	const char *name;     /* its linkage name, without a suffix; or NULL */
 };
 
 /* Zero-initialised is empty. Both lists are in order of address. */

@@ -153,6 +153,10 @@ static const struct option_spec table[] = {
 	  OPTION_PATH(struct report_request, sysroot), .group = TAKES_IMAGES },
 	{ "source", 0, "FOLDER", "where the source files for --html are",
 	  REQUEST_TEXT(source_folder), .group = TAKES_SOURCE },
+	{ "geometry", 0, "CACHE,...", "the caches for --caches to predict, such as dcache:16K:4:32, "
+	  "or all", REQUEST_TEXT(geometries), .group = TAKES_GEOMETRY },
+	{ "link-map", 0, "FILE", "the linker's map, which tells the program's input sections",
+	  OPTION_PATH(struct report_request, link_map), .group = TAKES_LINK_MAP },
 	HELP_OPTIONS(0),
 };
 /* clang-format on */
@@ -218,6 +222,10 @@ static bool choose_accesses(struct report_request *request, struct error *err)
 		else if (query->sites.wrappers || query->sites.depth)
 			query->by = "allocation";
 	}
+	if (request->geometries)
+		return fail(err, "--geometry goes only with --caches");
+	if (request->link_map)
+		return fail(err, "--link-map goes only with --place, --function-order and --savings");
 	if (request->source_folder)
 		return fail(err, "--source goes only with --html");
 	if ((request->image_count || request->sysroot) && !query->by && !query->where &&

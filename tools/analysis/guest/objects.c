@@ -129,6 +129,23 @@ struct data_lookup guest_field_at(struct guest *guest, uint32_t address, uint32_
 	return end_lookup(guest, address, &lookup);
 }
 
+struct typed_lookup guest_type_at(struct guest *guest, uint32_t address, uint32_t flags)
+{
+	struct linked_lookup lookup = find_object(guest, address, flags);
+	const struct guest_object *object = guest_mutable_object(guest, lookup.number);
+	struct typed_lookup found = { .lookup = end_lookup(guest, address, &lookup) };
+
+	if (object->kind == OBJECT_HEAP) {
+		found.type = allocation_type(guest, lookup.block, &found.is_array);
+		lookup.start = heap_block(&guest->allocations.heap, lookup.block)->address;
+	} else if (object->kind == OBJECT_GLOBAL && object->image) {
+		found.type = image_type_at(object->image, object->symbol->address);
+		found.is_array = found.type && found.type->element;
+	}
+	found.start = address - (lookup.address - lookup.start);
+	return found;
+}
+
 struct data_lookup guest_section_at(struct guest *guest, uint32_t address, uint32_t flags)
 {
 	struct linked_lookup lookup = begin_lookup(guest, address, flags);

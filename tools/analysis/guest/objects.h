@@ -49,6 +49,17 @@ struct data_lookup guest_object_at(struct guest *guest, uint32_t address, uint32
 struct data_lookup guest_field_at(struct guest *guest, uint32_t address, uint32_t flags);
 struct data_lookup guest_section_at(struct guest *guest, uint32_t address, uint32_t flags);
 
+/* A look-up of an object, with the type of that variable or heap block. */
+struct typed_lookup {
+	struct data_lookup lookup;
+	const struct data_type *type; /* or NULL */
+	uint32_t start;
+	bool is_array; /* the type, or its elements, fill all of it */
+};
+
+/* Heap blocks have types only after guest_want_heap_fields. */
+struct typed_lookup guest_type_at(struct guest *guest, uint32_t address, uint32_t flags);
+
 #define STILL_LIVE UINT64_MAX
 
 enum { TYPED_CALLS = 4 };

@@ -26,6 +26,8 @@ enum report_takes {
 	TAKES_FILES = 1 << 9,				     /* more than one -f */
 	TAKES_VIEW = 1 << 10,				     /* -d, -p, -a, -w, -m */
 	TAKES_SITES = 1 << 24,				     /* --wrappers, --site-depth */
+	TAKES_GEOMETRY = 1 << 27,
+	TAKES_LINK_MAP = 1 << 28,
 	TAKES_TABLE = TAKES_SORT | TAKES_TOP | TAKES_FORMAT, /* which report_print_table applies */
 	TAKES_QUERY = TAKES_TABLE | TAKES_IMAGES | TAKES_RANGE | TAKES_FILTER | TAKES_GROUPS |
 		      TAKES_KEY_SETTINGS | TAKES_FILES | TAKES_SITES,
@@ -71,6 +73,7 @@ struct report_request {
 	/* mprofiler's */
 	struct query_request query;
 	struct classic_view view;
+	const char *geometries, *link_map;
 
 	/* profiler's */
 	struct measure measure;

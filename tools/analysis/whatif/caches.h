@@ -7,7 +7,10 @@
 
 /* A study is one table of the report, with these columns. `cache` is "icache" or "dcache". */
 enum cache_study {
-	/* cache, size, ways, line, sets, accesses, misses, miss_rate (0 to 1), recorded (a flag) */
+	/*
+	 * cache (also "l2"), size, ways, line, sets, accesses, misses, miss_rate (0 to 1), recorded
+	 * (a flag), cycles, change (in cycles). Its note says what is left out or not exact.
+	 */
 	STUDY_MISS_RATES,
 	/* interval (its first cycle), code_bytes, data_bytes */
 	STUDY_WORKING_SET,
@@ -18,7 +21,10 @@ enum cache_study {
 
 struct caches;
 
-/* Call before replay_run. `studies` has a bit for each study wanted. Adds two parallel passes. */
+/*
+ * Call before replay_run. `studies` has a bit for each study wanted. Adds two parallel passes, and
+ * predicts fewer geometries than --caches does.
+ */
 struct caches *caches_attach(struct replay *replay, uint32_t studies, struct error *err);
 void caches_destroy(struct caches *caches);
 
@@ -30,6 +36,8 @@ bool caches_path_may_differ(const struct caches *caches, struct error *reason);
 
 struct caches_request {
 	uint32_t studies;
+	const char *geometries; /* the value of --geometry, or NULL */
+	bool is_brief;		/* a long run gets fewer geometries */
 	enum table_format format;
 	uint64_t top; /* the most pairs of evictions; 0 is all */
 };

@@ -4,21 +4,26 @@
 
 #include "tools/analysis/whatif/access_stream.h"
 #include "tools/analysis/whatif/caches.h"
+#include "tools/analysis/whatif/rates.h"
 
 /* Owners (evictions.h) are numbers of functions on the code side, and of objects on the other. */
 struct cache_side {
-	struct sweep sweep;
 	struct evictions evictions; /* in the recorded geometry */
 	bool tracks_evictions;
 };
 
 struct caches {
 	struct memsys memsys;
+	struct rates rates;
+	struct error refusal; /* why there are no rates; or empty */
 	struct cache_side sides[SIDE_COUNT];
 	struct working_set working_sets[SIDE_COUNT];
 	struct access_stream data;
 	struct fetch_stream code;
 	struct eviction_stream data_evictions;
 };
+
+struct caches *caches_attach_request(struct replay *replay, const struct caches_request *request,
+				     struct error *err);
 
 #endif

@@ -11,22 +11,15 @@ struct uses {
 };
 
 /* Sets `physical`. False if the access did not take place, or went to a device. */
-static ALWAYS_INLINE bool reaches_memory(struct access_stream *stream, const struct code_info *info,
+static ALWAYS_INLINE bool reaches_memory(const struct access_stream *stream, const struct code_info *info,
 					 const struct batch_access *access, uint32_t *physical)
 {
-	if (access_number(access) >= info->count ||
-	    !replay_physical(stream->replay, info->flags, access->address, physical))
-		return false;
-	if (!memsys_is_device(stream->memsys, *physical))
-		return true;
-	stream->reads_devices |= info->reads >> access_number(access) & 1;
-	return false;
+	return access_number(access) < info->count &&
+	       replay_physical(stream->replay, info->flags, access->address, physical) &&
+	       !memsys_is_device(stream->memsys, *physical);
 }
 
-/*
- * Lists the accesses that the cache sees in `uses`. Every access to memory also touches
- * `working_set`. If that is NULL, `uses->accesses` is filled instead.
- */
+/* Every access to memory touches `working_set`; without one, `uses` lists those that are cached. */
 static ALWAYS_INLINE void find_uses(struct access_stream *stream, const struct block_batch *batch,
 				    struct step_range range, struct working_set *working_set,
 				    struct uses *uses)
@@ -49,32 +42,26 @@ static ALWAYS_INLINE void find_uses(struct access_stream *stream, const struct b
 				continue;
 			cached &= replay_may_cache(stream->replay, info->flags, at->address);
 		}
-		if (working_set)
+		if (working_set) {
 			working_set_touch(working_set, physical);
-		else
-			uses->accesses[count] = at;
+			continue;
+		}
+		uses->accesses[count] = at;
 		uses->physical[count] = physical;
 		count += cached ? 1 : 0;
 	}
-	uses->count = (uint32_t)count;
+	if (!working_set)
+		uses->count = (uint32_t)count;
 }
 
-static void consume_uses(struct access_stream *stream, const struct block_batch *batch,
-			 struct step_range range)
+static void touch_lines(struct access_stream *stream, const struct block_batch *batch,
+			struct step_range range)
 {
-	_Static_assert((int)MOST_ACCESSES <= SWEEP_MOST_USES, "the sweep takes them at once");
-	struct uses uses;
-
-	find_uses(stream, batch, range, stream->working_set, &uses);
-	sweep_use(stream->sweep, uses.physical, uses.count);
+	if (stream->working_set)
+		find_uses(stream, batch, range, stream->working_set, NULL);
 }
 
-static void prefetch(struct access_stream *stream, uint32_t physical)
-{
-	sweep_use(stream->sweep, &physical, 1);
-}
-
-const struct stream_kind data_stream_kind = { SIDE_DATA, consume_uses, NULL, prefetch };
+const struct stream_kind data_stream_kind = { SIDE_DATA, touch_lines, NULL };
 
 static uint32_t owner_of(struct eviction_stream *self, const struct trace_block *block,
 			 const struct batch_access *access)
@@ -116,5 +103,5 @@ static void evict_by_prefetch(struct access_stream *stream, uint32_t physical)
 			       guest_object_at(self->guest, physical, 0).number);
 }
 
-const struct stream_kind eviction_stream_kind = { SIDE_DATA, consume_evictions, NULL,
+const struct stream_kind eviction_stream_kind = { SIDE_DATA, consume_evictions,
 						  evict_by_prefetch };

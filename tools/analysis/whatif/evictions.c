@@ -5,8 +5,8 @@ void evictions_init(struct evictions *evictions, const struct cache_shape *shape
 	check_allocation(cache_init(&evictions->cache, shape, &(struct error){ 0 }));
 	evictions->residents =
 		must_calloc((size_t)shape->sets * shape->ways, sizeof(struct resident));
-	evictions->weight = 1;
-	evictions_invalidate(evictions, INVALIDATE_ALL, 0);
+	for (size_t i = 0; i < (size_t)shape->sets * shape->ways; i++)
+		evictions->residents[i].line = CACHE_NO_LINE;
 }
 
 void evictions_free(struct evictions *evictions)
@@ -16,16 +16,18 @@ void evictions_free(struct evictions *evictions)
 	keyed_free(&evictions->pairs);
 }
 
-void evictions_invalidate(struct evictions *evictions, enum invalidation what, uint32_t address)
+void evictions_invalidate(struct evictions *evictions, uint32_t address, bool whole_set)
 {
 	struct cache *cache = &evictions->cache;
 	uint32_t line = address >> cache->line_bits;
-	uint32_t first = what == INVALIDATE_ALL ? 0 : (line & (cache->sets - 1)) * cache->ways;
-	uint32_t count = what == INVALIDATE_ALL ? cache->sets * cache->ways : cache->ways;
+	uint32_t first = (line & (cache->sets - 1)) * cache->ways;
 
-	cache_invalidate(cache, what, address);
-	for (uint32_t i = first; i < first + count; i++)
-		if (what != INVALIDATE_LINE || evictions->residents[i].line == line)
+	if (whole_set)
+		cache_invalidate_set(cache, address);
+	else
+		cache_invalidate_line(cache, address);
+	for (uint32_t i = first; i < first + cache->ways; i++)
+		if (whole_set || evictions->residents[i].line == line)
 			evictions->residents[i].line = CACHE_NO_LINE;
 }
 
@@ -63,6 +65,6 @@ void evictions_fill(struct evictions *evictions, uint32_t address, uint32_t owne
 	struct resident *resident = find_resident(evictions, line);
 
 	if (resident->line != CACHE_NO_LINE)
-		find_pair(evictions, resident->owner, owner)->count += evictions->weight;
+		find_pair(evictions, resident->owner, owner)->count++;
 	*resident = (struct resident){ line, owner };
 }

@@ -5,8 +5,8 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_EVICTIONS_H
 #define TOOLS_ANALYSIS_WHATIF_EVICTIONS_H
 
+#include "mem/cache.h"
 #include "tools/analysis/common/keyed_vector.h"
-#include "tools/analysis/whatif/invalidation.h"
 
 enum { EVICTIONS_RECENT_PAIRS = 1024 };
 
@@ -22,7 +22,6 @@ struct evictions {
 	} * residents; /* one for each of the cache's lines */
 	KEYED_VECTOR(struct eviction_pair) pairs;
 	uint32_t recent_pairs[EVICTIONS_RECENT_PAIRS]; /* numbers plus 1, by a hash of the owners */
-	uint64_t weight;			       /* how often each eviction counts */
 };
 
 /* evictions_free is also safe on a zeroed struct. */
@@ -37,6 +36,6 @@ static inline bool evictions_misses(struct evictions *evictions, uint32_t addres
 }
 
 void evictions_fill(struct evictions *evictions, uint32_t address, uint32_t owner);
-void evictions_invalidate(struct evictions *evictions, enum invalidation what, uint32_t address);
+void evictions_invalidate(struct evictions *evictions, uint32_t address, bool whole_set);
 
 #endif

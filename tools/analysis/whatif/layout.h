@@ -1,65 +1,78 @@
 /*
- * For mprofiler --place: the addresses of a program's functions and objects as linked, and as they
- * would be if a linker script moved some of them to another memory region.
+ * Where the parts of a program lie as it was linked, and where they would if the linker script
+ * named some of them first. A "piece" is a range of addresses that stays in one piece. A "unit" is
+ * what one line of a linker script moves: the pieces whose input sections match one pattern.
  */
 #ifndef TOOLS_ANALYSIS_WHATIF_LAYOUT_H
 #define TOOLS_ANALYSIS_WHATIF_LAYOUT_H
 
-#include "support/base/bytes.h"
-#include "support/base/vector.h"
 #include "support/image/linkage.h"
-#include "support/trace/context.h"
+#include "tools/analysis/common/keyed_vector.h"
 
-/* Why a linker script fragment cannot move a symbol to the region. */
-enum obstacle {
-	OBSTACLE_NONE,
-	OBSTACLE_IRRELEVANT, /* no symbol, there already, or writable while the region is not */
-	OBSTACLE_NO_SECTION,
-	OBSTACLE_OUT_OF_REACH,
-	OBSTACLE_STARTUP,
+#define NO_UNIT UINT32_MAX
+
+struct unit {
+	const char *name;    /* of its first symbol, or else of its input section */
+	const char *pattern; /* such as "*(.bss.table)"; NULL if its input section is not known */
+	const struct linked_section *section; /* of its first piece */
+	uint32_t address;		      /* likewise */
+	uint32_t size;
+	uint32_t room; /* the most bytes that it can need, with padding */
+	bool is_code;
+	VECTOR(uint32_t) pieces;
 };
 
-/* An entry is a symbol or, with no size, the start or end of an output section. */
-struct layout_entry {
-	uint32_t address, size;
-	const char *name;	/* the linkage name; NULL for a start or end */
-	const char *shown_name; /* without a file, as statics of one name move together */
-	bool is_function;
-	const struct linked_section *section; /* of a symbol */
-	enum obstacle obstacle;
-	bool used_at_startup;
-	uint32_t alignment;   /* as far as the linked image tells */
-	uint32_t room;	      /* the most bytes that it can need, with padding */
-	uint32_t section_gap; /* of a section's start, from the end of the one before */
-	bool ends_section;
-	uint32_t shift, shift_after; /* added to its addresses, and to the gap after it */
+enum piece_kind {
+	PIECE_CONTENTS,
+	PIECE_SECTION_START, /* has no size */
+	PIECE_HEAP,	     /* lies after a section, and moves with its end */
+	PIECE_FIXED,	     /* lies outside all sections, and reaches up to the next piece */
 };
 
-/* Zero-initialised is empty. The entries are in order of address, and the first is at 0. */
+struct piece {
+	enum piece_kind kind;
+	uint32_t address, size, alignment;
+	uint32_t unit; /* or NO_UNIT */
+	bool follows;  /* a section's start comes straight after the end of the one before */
+};
+
+/* Zero-initialised is empty. */
 struct link_layout {
 	struct linkage linkage;
-	VECTOR(struct layout_entry) entries;
-	bool described, function_sections, data_sections; /* see note_own_sections in layout.c */
+	VECTOR(struct piece) pieces; /* in order of address, from 0 */
+	KEYED_VECTOR(struct unit) units;
+	struct intern_table texts;
+	bool is_from_map; /* else the patterns rest on the compiler's options */
 };
 
-void layout_read(struct link_layout *layout, struct image *image,
-		 const struct recorded_region *region);
+/* `map_path` may be NULL. Fails only for a map that cannot be read, or is of another program. */
+bool layout_read(struct link_layout *layout, struct image *image, const char *map_path,
+		 struct error *err);
 void layout_free(struct link_layout *layout);
 
-/* The index of the last entry that starts at or below the address. */
-size_t layout_find(const struct link_layout *layout, uint32_t address);
+/* What keeps input sections from being known, as a note (notes.h); or NULL. */
+const char *layout_caveat(const struct link_layout *layout, bool for_data_too);
 
-static inline bool entry_holds(const struct layout_entry *entry, uint32_t address)
-{
-	return address - entry->address < entry->size;
-}
+/* The number of the last piece that starts at or below the address. */
+uint32_t layout_find(const struct link_layout *layout, uint32_t address);
 
-static inline uint32_t entry_move(const struct layout_entry *entry, uint32_t address)
-{
-	return address + (entry_holds(entry, address) ? entry->shift : entry->shift_after);
-}
+/* NO_UNIT for padding too. */
+uint32_t layout_unit_at(const struct link_layout *layout, uint32_t address);
 
-/* Sets the shifts: these entries go to `address` in this order, and the rest close the gaps. */
-void layout_move(struct link_layout *layout, const size_t *moved, size_t count, uint32_t address);
+/* Makes the start of a fixed piece a heap. */
+void layout_add_heap(struct link_layout *layout, uint32_t piece, uint32_t size);
+
+struct unit_list {
+	VECTOR_MEMBERS(uint32_t);
+};
+
+/*
+ * These move units, in the order of the list, and let the rest close the gaps. They return what is
+ * added to the addresses of each piece; the caller frees it.
+ */
+uint32_t *layout_move_to(const struct link_layout *layout, const struct unit_list *units,
+			 uint32_t address);
+uint32_t *layout_move_before(const struct link_layout *layout, const struct unit_list *units,
+			     uint32_t piece);
 
 #endif

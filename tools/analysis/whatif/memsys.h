@@ -29,11 +29,4 @@ static inline bool memsys_is_device(const struct memsys *memsys, uint32_t physic
 	return physical >= memsys->first_device && memsys_has_device_at(memsys, physical);
 }
 
-/* Whether the D-cache may serve an access with these block flags, judging by its address alone. */
-static inline bool memsys_caches_data(const struct memsys *memsys, uint32_t flags,
-				      uint32_t physical)
-{
-	return flags & BLOCK_DMMU ? !memsys_is_device(memsys, physical) : physical < FIRST_UNCACHED;
-}
-
 #endif

@@ -1,319 +1,383 @@
 /*
- * The sample of the run (sample.h) is timed four times: as it is; with all code, and with all
- * objects, idealised to the region's speed, which tells what each symbol would save; and with the
- * best symbols that fit moved as the linker would move them, which gives the prediction.
+ * Timing the sample with all code, and with all data, as fast as the region tells what each unit
+ * would save alone. Units that move may then conflict in a cache, so sets of them are timed where
+ * the linker would put them, and the best set is chosen.
  */
 #include "tools/analysis/whatif/place.h"
 
-#include "cpu/timing/model.h"
-#include "support/base/nearest.h"
-#include "support/base/worker_pool.h"
-#include "tools/analysis/common/alloc.h"
-#include "tools/analysis/whatif/knapsack.h"
-#include "tools/analysis/whatif/placement.h"
-#include "tools/analysis/whatif/retime.h"
-#include "tools/analysis/whatif/run_summary.h"
+#include <math.h>
 
-/* A move must save more cycles a byte than this, which start-up may take to copy the symbol. */
-enum { LEAST_SAVING_FOR_A_BYTE = 4 };
+#include "tools/analysis/whatif/knapsack.h"
+
+enum { MOST_CANDIDATES = 1024, ESTIMATE_EXCERPTS = 48 };
+
+/* The reach of l.j and l.jal in bytes, in either direction. The linker adds no long-jump stubs. */
+enum { JUMP_REACH = 1 << 27 };
+
+/* A set that saves less than this share of its estimates has conflicts, and is backed off from. */
+enum { EXPECTED_PERCENT = 85, MOST_BACKING_ROUNDS = 3, SETS_IN_A_ROUND = 6, TRIED_ALONE = 3 };
 
 struct placer {
-	struct memsys memsys;
-	struct link_layout layout;
-	struct run_summary summary;
-	struct run_sample sample;
-	struct placement placement;
-
-	uint64_t cycles_before; /* of the sample */
-	double scale;		/* from the sample's cycles to the run's */
+	const struct rebuild *rebuild;
+	struct placement *placement;
 };
 
-static bool find_region(const struct recording_context *context, const char *name,
-			const struct recorded_region **found, struct error *err)
+/* Some of the candidates. */
+struct choice {
+	bool has[MOST_CANDIDATES];
+	struct estimate saving;
+};
+
+struct choices {
+	VECTOR_MEMBERS(struct choice);
+};
+
+static const struct unit *unit_of(const struct placer *self, size_t candidate)
 {
-	struct nearest nearest = { .wanted = name };
+	return &self->rebuild->layout.units.items[self->placement->candidates.items[candidate].unit];
+}
 
-	*found = NULL;
-	for (size_t i = 0; i < context->region_count; i++) {
-		const struct recorded_region *region = &context->regions[i];
+static enum obstacle find_obstacle(const struct placer *self, uint32_t number)
+{
+	const struct unit *unit = &self->rebuild->layout.units.items[number];
+	const struct recorded_region *region = self->placement->region;
+	uint64_t lowest = min_u64(region->base, unit->section->address);
+	uint64_t highest = max_u64(region->base, unit->section->address + unit->section->size);
 
-		if (strcasecmp(region->name, name) == 0 && *found)
-			return fail(err, "several regions are called '%s'; name them apart", name);
-		if (strcasecmp(region->name, name) == 0)
-			*found = region;
-		else if (region->kind != RECORDED_DEVICE)
-			nearest_consider(&nearest, region->name);
+	if (unit->address - region->base < region->size ||
+	    (region->kind == RECORDED_ROM && unit->section->writable && !unit->is_code))
+		return OBSTACLE_IRRELEVANT;
+	if (unit->is_code && highest - lowest >= JUMP_REACH)
+		return OBSTACLE_OUT_OF_REACH;
+	if (!unit->pattern)
+		return OBSTACLE_NO_SECTION;
+	return startup_needs(&self->rebuild->startup, number) ? OBSTACLE_STARTUP : OBSTACLE_NONE;
+}
+
+/* A made-up memory with the region's speed and room for everything, where no other region is. */
+static struct recorded_region boundless_copy(const struct placer *self)
+{
+	const struct recording_context *context = self->rebuild->memsys.context;
+	struct recorded_region copy = *self->placement->region;
+	const uint32_t half = copy.base & FIRST_UNCACHED;
+
+	copy.size = JUMP_REACH;
+	for (uint32_t offset = JUMP_REACH; offset < FIRST_UNCACHED; offset += JUMP_REACH) {
+		bool is_free = true;
+
+		copy.base = half + offset;
+		for (size_t i = 0; i < context->region_count; i++)
+			is_free &= !ranges_overlap(
+				range_at(copy.base, copy.size),
+				range_at(context->regions[i].base, context->regions[i].size));
+		if (is_free)
+			break;
 	}
-	if (!*found)
-		return nearest_fail(&nearest, "region", err);
-	return (*found)->kind != RECORDED_DEVICE || fail(err, "%s is a device, not a memory", name);
+	return copy;
 }
 
-static const char *find_caveat(const struct run_summary *summary)
+/* The low bits of addresses stay, and so do the conflicts between them. */
+static uint32_t *move_side(const struct placer *self, enum side side,
+			   const struct recorded_region *to)
 {
-	const struct link_layout *layout = summary->layout;
+	const struct link_layout *layout = &self->rebuild->layout;
+	uint32_t *shifts = must_calloc(layout->pieces.count, sizeof(*shifts));
 
-	if (summary->translated)
-		return "the guest uses virtual addresses, and only what is linked at its physical "
-		       "address can be placed";
-	if (!layout->described)
-		return "without debugging information it cannot be told what has a section of its "
-		       "own; this works only for what was compiled with -ffunction-sections "
-		       "-fdata-sections";
-	if (!layout->function_sections && !layout->data_sections)
-		return "the image lacks per-function sections, so this moves nothing until it is "
-		       "rebuilt with -ffunction-sections -fdata-sections";
-	if (!layout->function_sections)
-		return "functions cannot move unless they are compiled with -ffunction-sections";
-	return layout->data_sections
-		       ? NULL
-		       : "objects cannot move unless they are compiled with -fdata-sections";
-}
+	for (size_t i = 0; i < layout->pieces.count; i++) {
+		const struct piece *piece = &layout->pieces.items[i];
 
-static bool check_recording(struct recording *recording, const struct memsys *memsys,
-			    struct error *err)
-{
-	if (!recording_load_image(recording, err))
-		return false;
-	if (!timing_is_on(&memsys->timing))
-		return fail(err,
-			    "%s was recorded with timing off, where no memory is faster; "
-			    "record with another --timing",
-			    recording->name);
-	return recording_has_symbols(recording) ||
-	       fail(err, "%s has no symbols to place; record an ELF file that is not stripped",
-		    recording->name);
-}
-
-static bool prepare(struct placer *self, struct replay *replay, const char *name, struct error *err)
-{
-	const struct recorded_region *region;
-
-	if (!find_region(replay->context, name, &region, err) ||
-	    !memsys_read(&self->memsys, replay->context, err) ||
-	    !check_recording(replay->recording, &self->memsys, err))
-		return false;
-	layout_read(&self->layout, replay->recording->image, region);
-	self->placement.region = region;
-	self->summary = (struct run_summary){ .layout = &self->layout, .region = region };
-	return run_summary_attach(&self->summary, replay, err) &&
-	       sample_attach(&self->sample, replay, &self->memsys, err);
-}
-
-static int by_kind_and_name(const struct layout_entry *a, const struct layout_entry *b)
-{
-	return a->is_function != b->is_function ? b->is_function - a->is_function
-						: strcmp(a->name, b->name);
-}
-
-static int by_entry(const void *left, const void *right)
-{
-	const struct candidate *a = left, *b = right;
-	int order = by_kind_and_name(a->entry, b->entry);
-
-	return order ? order : (int)(a->entry - b->entry);
+		if (piece->unit != NO_UNIT &&
+		    layout->units.items[piece->unit].is_code == (side == SIDE_CODE) &&
+		    find_obstacle(self, piece->unit) != OBSTACLE_IRRELEVANT)
+			shifts[i] = to->base + piece->address % JUMP_REACH - piece->address;
+	}
+	return shifts;
 }
 
 static int by_saving(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
 
-	return a->saving != b->saving ? (a->saving < b->saving ? 1 : -1) : by_entry(a, b);
+	if (a->saving != b->saving)
+		return a->saving < b->saving ? 1 : -1;
+	return a->unit < b->unit ? -1 : 1;
 }
 
-static void merge_same_names(struct placement *placement)
+/* `trials` has one for each side that was moved, and then the program as it is. */
+static void list_candidates(struct placer *self, const struct trial *trials)
 {
-	struct candidate *candidates = placement->candidates.items;
-	size_t kept = 0;
+	const struct link_layout *layout = &self->rebuild->layout;
+	const struct trial *before = &trials[SIDE_COUNT];
+	struct placement *placement = self->placement;
+	double scale = trial_scale(before);
 
-	vector_sort(&placement->candidates, by_entry);
-	for (size_t i = 0; i < placement->candidates.count; i++) {
-		if (!kept || by_kind_and_name(candidates[kept - 1].entry, candidates[i].entry)) {
-			candidates[kept++] = candidates[i];
-			continue;
-		}
-		candidates[kept - 1].size += candidates[i].size;
-		candidates[kept - 1].room += candidates[i].room;
-		candidates[kept - 1].saving += candidates[i].saving;
-		if (candidates[i].obstacle != OBSTACLE_NONE)
-			candidates[kept - 1].obstacle = candidates[i].obstacle;
-	}
-	placement->candidates.count = kept;
-}
+	for (uint32_t i = 0; i < layout->units.count; i++) {
+		const struct unit *unit = &layout->units.items[i];
+		enum side side = unit->is_code ? SIDE_CODE : SIDE_DATA;
+		double saved =
+			scale * (double)(before->cycles_of[side][i] - trials[side].cycles_of[side][i]);
+		double cost = startup_cost(&self->rebuild->startup, i);
+		enum obstacle obstacle = find_obstacle(self, i);
 
-static bool is_worthwhile(const struct candidate *candidate)
-{
-	return candidate->saving > (int64_t)candidate->size * LEAST_SAVING_FOR_A_BYTE;
-}
-
-/* `retimings` is indexed by the side that was idealised. */
-static void list_candidates(struct placer *self, const struct retiming *retimings)
-{
-	struct placement *placement = &self->placement;
-	size_t kept = 0;
-
-	for (size_t i = 0; i < self->layout.entries.count; i++) {
-		const struct layout_entry *entry = &self->layout.entries.items[i];
-		double saved = (double)(retimings[SIDE_COUNT].cycles_of[i] -
-					retimings[SIDE_CODE].cycles_of[i] -
-					retimings[SIDE_DATA].cycles_of[i]);
-
-		if (entry->obstacle != OBSTACLE_IRRELEVANT)
+		/* Under a cycle a byte is no more than the first miss of each line. */
+		if (obstacle != OBSTACLE_IRRELEVANT && saved > unit->size && saved > cost)
 			must_push(&placement->candidates,
-				  (struct candidate){ entry, entry->obstacle, entry->size,
-						      entry->room,
-						      .saving = (int64_t)(saved * self->scale) });
+				  (struct candidate){ i, obstacle, .saving = (int64_t)(saved - cost) });
 	}
-	merge_same_names(placement);
-	for (size_t i = 0; i < placement->candidates.count; i++)
-		if (is_worthwhile(&placement->candidates.items[i]))
-			placement->candidates.items[kept++] = placement->candidates.items[i];
-	placement->candidates.count = kept;
 	vector_sort(&placement->candidates, by_saving);
-	placement->candidates.count = min_u64(kept, MOST_CANDIDATES);
+	placement->candidates.count = min_u64(placement->candidates.count, MOST_CANDIDATES);
 }
 
 static void estimate(struct placer *self)
 {
-	struct retiming retimings[SIDE_COUNT + 1];
+	const struct rebuild *rebuild = self->rebuild;
+	const struct recorded_region boundless = boundless_copy(self);
+	struct trial trials[SIDE_COUNT + 1];
 
-	for (enum side side = 0; side <= SIDE_COUNT; side++)
-		retimings[side] = (struct retiming){
-			&self->sample, &self->layout, side, self->placement.region,
-			.cycles_of = must_calloc(self->layout.entries.count, sizeof(int64_t))
-		};
-	worker_pool_run(retime, retimings, sizeof(*retimings), ARRAY_LENGTH(retimings));
-	self->cycles_before = retimings[SIDE_COUNT].cycles;
-	self->scale = (double)MEMORY_STALLS(self->summary.totals) /
-		      (double)max_u64(retimings[SIDE_COUNT].memory_stalls, 1);
-	list_candidates(self, retimings);
-	for (enum side side = 0; side <= SIDE_COUNT; side++)
-		free(retimings[side].cycles_of);
+	for (enum side moved = 0; moved <= SIDE_COUNT; moved++) {
+		struct trial *trial = &trials[moved];
+
+		*trial = rebuild_trial(rebuild, &rebuild->whole);
+		trial->stride = sample_stride(&rebuild->sample, ESTIMATE_EXCERPTS);
+		trial->extra_region = &boundless;
+		trial->shifts = moved < SIDE_COUNT ? move_side(self, moved, &boundless) : NULL;
+		for (enum side side = 0; side < SIDE_COUNT; side++)
+			if (moved == side || moved == SIDE_COUNT)
+				trial->cycles_of[side] =
+					must_calloc(rebuild->layout.units.count + 1, sizeof(int64_t));
+	}
+	trials_run(trials, ARRAY_LENGTH(trials));
+	list_candidates(self, trials);
+	for (size_t i = 0; i < ARRAY_LENGTH(trials); i++)
+		for (enum side side = 0; side < SIDE_COUNT; side++)
+			free(trials[i].cycles_of[side]);
 }
 
-static void choose(struct placement *placement, uint64_t most)
+/* Of the allowed candidates that fit together best, the `most` that save most. */
+static struct choice pack(const struct placer *self, const struct choice *allowed, uint64_t most)
 {
+	const struct placement *placement = self->placement;
 	struct knapsack_item items[MOST_CANDIDATES];
-
-	for (size_t i = 0; i < placement->candidates.count; i++) {
-		const struct candidate *candidate = &placement->candidates.items[i];
-
-		items[i] = (struct knapsack_item){ .bytes = candidate->room,
-						   .value = candidate->obstacle == OBSTACLE_NONE
-								    ? candidate->saving
-								    : 0 };
-	}
-	knapsack_choose(items, placement->candidates.count, placement->free_bytes);
-	for (size_t i = 0; i < placement->candidates.count && most; i++) {
-		placement->candidates.items[i].chosen = items[i].chosen;
-		most -= items[i].chosen;
-	}
-}
-
-/* Puts symbols with contents first: ld warns if an output section gets contents only later. */
-static void put_in_order(struct placement *placement)
-{
-	size_t count = 0;
-
-	for (int with_contents = 1; with_contents >= 0; with_contents--) {
-		for (size_t i = 0; i < placement->candidates.count; i++) {
-			const struct candidate *candidate = &placement->candidates.items[i];
-
-			if (candidate->chosen &&
-			    candidate->entry->section->has_contents == with_contents)
-				placement->order[count++] = candidate;
-		}
-	}
-	placement->order[count] = NULL;
-}
-
-/* Moves the chosen symbols. Returns the cycles that start-up saves by not clearing them. */
-static double move_chosen(struct placer *self, uint32_t address)
-{
-	VECTOR(size_t) moved = { 0 };
-	double uncleared = 0;
-
-	put_in_order(&self->placement);
-	for (size_t i = 0; self->placement.order[i]; i++) {
-		const struct candidate *candidate = self->placement.order[i];
-
-		for (size_t j = 0; j < self->layout.entries.count; j++) {
-			const struct layout_entry *entry = &self->layout.entries.items[j];
-
-			if (entry->obstacle == OBSTACLE_NONE &&
-			    !by_kind_and_name(entry, candidate->entry)) {
-				must_push(&moved, j);
-				uncleared += run_summary_clearing_cycles(&self->summary, entry);
-			}
-		}
-	}
-	layout_move(&self->layout, moved.items, moved.count, address);
-	vector_free(&moved);
-	return uncleared;
-}
-
-/*
- * Shares the saving of the whole move among the chosen candidates, in proportion to their
- * estimates. If the move saves nothing, nothing is chosen.
- */
-static void share_saving(struct placement *placement, double saving)
-{
-	double estimated = 0;
+	struct choice packed = { 0 };
 
 	for (size_t i = 0; i < placement->candidates.count; i++)
-		if (placement->candidates.items[i].chosen)
-			estimated += (double)placement->candidates.items[i].saving;
+		items[i] = (struct knapsack_item){
+			.bytes = unit_of(self, i)->room,
+			.value = allowed->has[i] ? (uint64_t)placement->candidates.items[i].saving : 0
+		};
+	knapsack_choose(items, placement->candidates.count, range_size(placement->free_range));
+	for (size_t i = 0; i < placement->candidates.count && most; i++) {
+		packed.has[i] = items[i].chosen;
+		most -= items[i].chosen;
+	}
+	return packed;
+}
+
+/* Puts units with contents first: ld warns if an output section gets contents only later. */
+static void put_in_order(const struct placer *self, const struct choice *choice,
+			 struct unit_list *order)
+{
+	order->count = 0;
+	for (int with_contents = 1; with_contents >= 0; with_contents--)
+		for (size_t i = 0; i < self->placement->candidates.count; i++)
+			if (choice->has[i] && unit_of(self, i)->section->has_contents == with_contents)
+				must_push(order, self->placement->candidates.items[i].unit);
+}
+
+static double estimated_saving(const struct placer *self, const struct choice *choice)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < self->placement->candidates.count; i++)
+		sum += choice->has[i] ? (double)self->placement->candidates.items[i].saving : 0;
+	return sum;
+}
+
+static void add_choice(const struct placer *self, struct choices *choices, struct choice choice)
+{
+	for (size_t i = 0; i < choices->count; i++)
+		if (memcmp(choices->items[i].has, choice.has, sizeof(choice.has)) == 0)
+			return;
+	if (estimated_saving(self, &choice) > 0)
+		must_push(choices, choice);
+}
+
+/* Times the choices from `first` on, as `before` was. */
+static void time_choices(struct placer *self, struct choices *choices, size_t first,
+			 const struct trial *before)
+{
+	const struct rebuild *rebuild = self->rebuild;
+	struct trial *trials = must_calloc(choices->count, sizeof(*trials));
+	struct unit_list order = { 0 };
+
+	for (size_t i = first; i < choices->count; i++) {
+		put_in_order(self, &choices->items[i], &order);
+		trials[i] = rebuild_trial(rebuild, before);
+		trials[i].shifts = layout_move_to(&rebuild->layout, &order,
+						  (uint32_t)self->placement->free_range.start);
+	}
+	trials_run(trials + first, choices->count - first);
+	for (size_t i = first; i < choices->count; i++) {
+		struct choice *choice = &choices->items[i];
+
+		choice->saving = trial_saving(before, &trials[i]);
+		for (size_t j = 0; j < self->placement->candidates.count; j++) {
+			struct candidate *candidate = &self->placement->candidates.items[j];
+
+			candidate->had_room |= choice->has[j];
+			if (choice->has[j])
+				choice->saving.value -= startup_cost(&rebuild->startup, candidate->unit);
+		}
+	}
+	vector_free(&order);
+	free(trials);
+}
+
+static struct choice best_of(const struct choices *choices)
+{
+	struct choice best = { 0 };
+
+	for (size_t i = 0; i < choices->count; i++)
+		if (choices->items[i].saving.value > best.saving.value)
+			best = choices->items[i];
+	return best;
+}
+
+/* Adds the set without its data, without its code, and cut down by halves. */
+static void add_smaller_sets(const struct placer *self, struct choices *choices,
+			     const struct choice *whole)
+{
+	size_t count = self->placement->candidates.count, members = 0;
+
+	for (int is_code = 0; is_code < 2; is_code++) {
+		struct choice part = { 0 };
+
+		for (size_t i = 0; i < count; i++)
+			part.has[i] = whole->has[i] && unit_of(self, i)->is_code == is_code;
+		add_choice(self, choices, part);
+	}
+	for (size_t i = 0; i < count; i++)
+		members += whole->has[i];
+	for (uint32_t i = 0; i < SETS_IN_A_ROUND - 2 && (members /= 2); i++)
+		add_choice(self, choices, pack(self, whole, members));
+}
+
+/* Adds sets that differ from `best` in one of the most promising candidates. */
+static void add_neighbours(const struct placer *self, struct choices *choices,
+			   const struct choice *movable, const struct choice *best, uint64_t most)
+{
+	size_t limit = choices->count + SETS_IN_A_ROUND;
+
+	for (size_t i = 0; i < self->placement->candidates.count && choices->count < limit; i++) {
+		struct choice allowed = *best;
+
+		allowed.has[i] = movable->has[i] && !best->has[i];
+		if (movable->has[i])
+			add_choice(self, choices, pack(self, &allowed, most));
+	}
+}
+
+static struct choice best_single(struct placer *self, const struct choice *movable)
+{
+	struct choices singles = { 0 };
+	struct choice best;
+
+	for (size_t i = 0; i < self->placement->candidates.count && singles.count < TRIED_ALONE; i++) {
+		struct choice single = { 0 };
+
+		single.has[i] = movable->has[i];
+		add_choice(self, &singles, single);
+	}
+	time_choices(self, &singles, 0, &self->rebuild->searched);
+	best = best_of(&singles);
+	vector_free(&singles);
+	return best;
+}
+
+static struct choice best_set(struct placer *self, const struct choice *movable,
+			      const struct choice *single, uint64_t most)
+{
+	struct choice whole = pack(self, movable, most), best = { 0 };
+	double expected = estimated_saving(self, &whole) * EXPECTED_PERCENT / 100;
+	struct choices choices = { 0 };
+	size_t timed;
+
+	add_choice(self, &choices, *single);
+	timed = choices.count;
+	add_choice(self, &choices, whole);
+	for (uint32_t round = 0;; round++) {
+		double last = best.saving.value;
+
+		time_choices(self, &choices, timed, &self->rebuild->searched);
+		timed = choices.count;
+		best = best_of(&choices);
+		if (best.saving.value >= expected || round == MOST_BACKING_ROUNDS ||
+		    (round > 1 && best.saving.value == last))
+			break;
+		if (round)
+			add_neighbours(self, &choices, movable, &best, most);
+		else
+			add_smaller_sets(self, &choices, &whole);
+	}
+	vector_free(&choices);
+	return best;
+}
+
+/* Shares the saving of the whole move among the chosen candidates, by their estimates. */
+static void adopt(struct placer *self, const struct choice *choice)
+{
+	struct placement *placement = self->placement;
+	double share = choice->saving.value / estimated_saving(self, choice);
+
+	put_in_order(self, choice, &placement->order);
 	for (size_t i = 0; i < placement->candidates.count; i++) {
 		struct candidate *candidate = &placement->candidates.items[i];
 
-		if (candidate->chosen && saving > 0) {
-			candidate->saving =
-				(int64_t)((double)candidate->saving * saving / estimated);
-			placement->saving += (uint64_t)candidate->saving;
-		} else if (candidate->chosen) {
-			*candidate = (struct candidate){ .entry = candidate->entry };
-		}
+		candidate->chosen = choice->has[i];
+		if (!candidate->chosen)
+			continue;
+		candidate->saving = llround((double)candidate->saving * share);
+		placement->saving += (uint64_t)candidate->saving;
 	}
-	put_in_order(placement);
 }
 
-static void decide(struct placer *self, uint64_t top)
+static void choose(struct placer *self, uint64_t most)
 {
-	struct range free_range = run_summary_free_range(&self->summary);
-	struct retiming after = { &self->sample, &self->layout, SIDE_COUNT,
-				  .region = self->placement.region };
-	double uncleared;
+	const struct rebuild *rebuild = self->rebuild;
+	struct placement *placement = self->placement;
+	struct choice movable = { 0 }, single, best;
+	struct choices finalists = { 0 };
 
-	self->placement.caveat = find_caveat(&self->summary);
-	self->placement.free_bytes = range_size(free_range);
-	self->placement.cycles = totals_cycles(&self->summary.totals);
-	estimate(self);
-	choose(&self->placement, top ? top : UINT64_MAX);
-	uncleared = move_chosen(self, (uint32_t)free_range.start);
-	if (!self->placement.order[0])
-		return;
-	retime(&after);
-	share_saving(&self->placement,
-		     ((double)self->cycles_before - (double)after.cycles) * self->scale +
-			     uncleared);
+	for (size_t i = 0; i < placement->candidates.count; i++)
+		movable.has[i] = placement->candidates.items[i].obstacle == OBSTACLE_NONE &&
+				 unit_of(self, i)->room <= range_size(placement->free_range);
+	single = best_single(self, &movable);
+	best = most > 1 ? best_set(self, &movable, &single, most) : single;
+	add_choice(self, &finalists, best);
+	if (2 * single.saving.value > best.saving.value)
+		add_choice(self, &finalists, single);
+	if (rebuild->searched.stride > 1)
+		time_choices(self, &finalists, 0, &rebuild->whole);
+	best = best_of(&finalists);
+	if (rebuild_accepts(rebuild, best.saving, &placement->notes))
+		adopt(self, &best);
+	vector_free(&finalists);
 }
 
-bool place_report(struct recording *recording, const struct place_request *request, FILE *out,
-		  struct error *err)
+void place_choose(const struct rebuild *rebuild, const struct recorded_region *region, uint64_t top,
+		  struct placement *placement)
 {
-	struct replay *replay = replay_create(recording, err);
-	struct placer self = { 0 };
-	bool done =
-		replay && prepare(&self, replay, request->region, err) && replay_run(replay, err);
+	struct placer self = { rebuild, placement };
 
-	if (done)
-		decide(&self, request->top);
-	if (self.placement.caveat)
-		report_warning(&recording->reporter, "%s", self.placement.caveat);
-	done = done && placement_print(&self.placement, request->format, out, err);
-	vector_free(&self.placement.candidates);
-	sample_free(&self.sample);
-	layout_free(&self.layout);
-	replay_destroy(replay);
-	return done;
+	placement->region = region;
+	placement->free_range = free_space_in(&rebuild->free_space, region);
+	estimate(&self);
+	choose(&self, top ? top : UINT64_MAX);
+}
+
+void placement_free(struct placement *placement)
+{
+	vector_free(&placement->candidates);
+	vector_free(&placement->order);
+	notes_free(&placement->notes);
 }

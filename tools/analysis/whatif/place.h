@@ -2,16 +2,44 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_PLACE_H
 #define TOOLS_ANALYSIS_WHATIF_PLACE_H
 
-#include "tools/analysis/common/table.h"
-#include "tools/analysis/replay/recording.h"
+#include "tools/analysis/whatif/rebuild.h"
 
-struct place_request {
-	const char *region;
-	enum table_format format; /* FORMAT_TABLE is the linker script fragment */
-	uint64_t top;		  /* the most functions and objects to move; 0 is any number */
+enum { PLACE_NEEDS = NEEDS_LAYOUT | NEEDS_FREE_SPACE };
+
+/* Why a linker script cannot move a unit (layout.h) to the region. */
+enum obstacle {
+	OBSTACLE_NONE,
+	OBSTACLE_IRRELEVANT, /* there already, or writable while the region is not */
+	OBSTACLE_NO_SECTION,
+	OBSTACLE_OUT_OF_REACH,
+	OBSTACLE_STARTUP,
 };
 
-bool place_report(struct recording *recording, const struct place_request *request, FILE *out,
+struct candidate {
+	uint32_t unit;
+	enum obstacle obstacle;
+	int64_t saving; /* cycles: an estimate, or once it is chosen, its share of the whole */
+	bool chosen;
+	bool had_room; /* it was tried */
+};
+
+/* Zero-initialised is empty. */
+struct placement {
+	const struct recorded_region *region;
+	struct range free_range;
+	uint64_t saving;
+	VECTOR(struct candidate) candidates; /* the largest estimate first */
+	struct unit_list order;		     /* the chosen units, as they are to be linked */
+	struct notes notes;
+};
+
+/* Chooses at most `top` units, or any number if that is 0. */
+void place_choose(const struct rebuild *rebuild, const struct recorded_region *region, uint64_t top,
+		  struct placement *placement);
+void placement_free(struct placement *placement);
+
+/* The request's argument is the region. FORMAT_TABLE is the linker script fragment. */
+bool place_report(struct recording *recording, const struct rebuild_request *request, FILE *out,
 		  struct error *err);
 
 #endif

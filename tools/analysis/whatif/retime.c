@@ -1,244 +1,255 @@
-/*
- * Two simplifications: interrupts stay where they were recorded and flush nothing, and hardware TLB
- * refills are left out. Both cost the same in any layout, and only differences are used.
- */
-#include "tools/analysis/whatif/retime.h"
-
-#include "cpu/timing/pipeline.h"
+#include "cpu/timing/responses.h"
 #include "tools/analysis/common/alloc.h"
+#include "tools/analysis/whatif/retimer.h"
 
-struct retimer {
-	struct probe probe;
-	const struct retiming *setup;
-	const struct memsys *memsys;
-	struct bus bus;
-	struct bus ideal_bus; /* has the region's delays at every address */
-	struct timed_memory memory;
+/* A memo that outgrows MOST_MEMO_BYTES starts afresh. */
+enum { FIRST_ROOTS = 1 << 10, MOST_MEMO_BYTES = 12 << 20 };
+
+uint32_t retimer_intern_state(struct retimer *retimer, const struct pipeline *pipeline)
+{
+	return must_intern(&retimer->states, pipeline, timing_state_size(&retimer->setup.timing));
+}
+
+struct pipeline retimer_pipeline(const struct retimer *retimer)
+{
+	struct pipeline pipeline = { 0 };
+
+	memcpy(&pipeline, intern_data(&retimer->states, retimer->state),
+	       timing_state_size(&retimer->setup.timing));
+	return pipeline;
+}
+
+static void start_memo(struct retimer *self, const struct pipeline *pipeline)
+{
+	intern_clear(&self->states);
+	self->state = retimer_intern_state(self, pipeline);
+	self->nodes.count = 0;
+	must_extend(&self->nodes, 1); /* node 0 stands for none */
+	free(self->roots);
+	self->roots = must_calloc(FIRST_ROOTS, sizeof(*self->roots));
+	self->root_mask = FIRST_ROOTS - 1;
+	self->root_count = 0;
+}
+
+static void add_region(struct bus *bus, const struct recorded_region *region)
+{
+	if (bus->region_count < BUS_MAX_REGIONS)
+		bus->regions[bus->region_count++] = (struct region){
+			.kind = region->kind == RECORDED_DEVICE ? REGION_DEVICE : REGION_RAM,
+			.base = region->base,
+			.size = region->size,
+			.read_delay = region->read_delay,
+			.write_delay = region->write_delay,
+			.lacks_bursts = region->lacks_bursts,
+		};
+}
+
+struct retimer *retimer_create(const struct retimer_setup *setup, const struct path_codes *codes)
+{
+	struct retimer *self = must_calloc(1, sizeof(*self));
 	struct pipeline pipeline;
 
-	uint32_t data_paddr;
-	bool data_is_ideal;
-	size_t loaded, stored; /* the layout's entries that were last accessed */
-	uint64_t cycles, memory_stalls;
-};
-
-/* A block of the sample. */
-struct timed_block {
-	const struct sampled_code *code;
-	const uint32_t *paddrs;
-	uint32_t next_pc;
-	bool polls;
-	const uint32_t
-		*cache_control; /* the register and address that the block ends with, or NULL */
-};
-
-static bool is_l2_request(enum cache_request request)
-{
-	return request == REQUEST_L2_READ || request == REQUEST_L2_WRITE ||
-	       request == REQUEST_L2_ICACHE_REFILL || request == REQUEST_L2_DCACHE_REFILL;
+	self->setup = *setup;
+	self->codes = codes;
+	if (setup->extra_region)
+		add_region(&self->bus, setup->extra_region);
+	for (size_t i = 0; i < setup->context->region_count; i++)
+		add_region(&self->bus, &setup->context->regions[i]);
+	check_allocation(timed_memory_init(&self->memory, &self->setup.timing, &self->bus,
+					   &(struct error){ 0 }));
+	pipeline_reset(&self->setup.timing, &pipeline);
+	start_memo(self, &pipeline);
+	return self;
 }
 
-static uint32_t memory_request(struct retimer *self, bool is_ideal, enum cache_request request,
-			       uint32_t paddr)
+void retimer_destroy(struct retimer *retimer)
 {
-	const struct bus *bus = is_ideal ? &self->ideal_bus : &self->bus;
-	const struct recorded_region *region = self->setup->region;
+	if (!retimer)
+		return;
+	timed_memory_free(&retimer->memory);
+	intern_clear(&retimer->states);
+	vector_free(&retimer->nodes);
+	vector_free(&retimer->responses);
+	vector_free(&retimer->trail);
+	free(retimer->roots);
+	free(retimer);
+}
 
-	/* The L2 and SDRAM go by the address, not by the bus, so they need one in the region. */
-	if (is_ideal && is_l2_request(request))
-		paddr = region->base +
-			(uint32_t)((paddr - region->base) % max_u64(region->size, 1));
-	if (self->memory.bus != bus) {
-		self->memory.bus = bus;
-		self->memory.last_region = NULL;
+/* The slot of the tree for this state and step, or the empty one where it belongs. */
+static ALWAYS_INLINE struct memo_root *find_root(const struct retimer *self, uint32_t state,
+						 uint32_t step)
+{
+	uint32_t slot = (state * 0x9e3779b1U + step * 0x85ebca6bU) >> 10;
+
+	for (;; slot++) {
+		struct memo_root *root = &self->roots[slot & self->root_mask];
+
+		if (LIKELY(root->state == state && root->step == step) || !root->node)
+			return root;
 	}
-	return timed_memory_respond(&self->memory, request, paddr);
 }
 
-static uint32_t request_at(struct probe *probe, enum cache_request request, uint32_t paddr)
+static void grow_roots(struct retimer *self)
 {
-	struct retimer *self = (struct retimer *)probe;
+	struct memo_root *old = self->roots;
+	uint32_t count = self->root_mask + 1;
 
-	if (request == REQUEST_INSTRUCTION_WORD)
-		return NOP_WORD;
-	return memory_request(self, self->setup->idealised == SIDE_CODE, request, paddr);
-}
-
-static uint32_t request_data(struct probe *probe, enum cache_request request)
-{
-	struct retimer *self = (struct retimer *)probe;
-
-	return memory_request(self, self->data_is_ideal, request, self->data_paddr);
-}
-
-static void set_data_access(struct retimer *self, uint32_t flags, uint32_t paddr, bool is_store)
-{
-	const struct retiming *setup = self->setup;
-	uint32_t address = paddr & ~3U;
-	size_t number = layout_find(setup->layout, address);
-	const struct layout_entry *entry = &setup->layout->entries.items[number];
-	bool in_object = entry_holds(entry, address) && !entry->is_function &&
-			 entry->obstacle != OBSTACLE_IRRELEVANT;
-	uint32_t moved = entry_move(entry, address);
-
-	self->data_is_ideal = in_object && setup->idealised == SIDE_DATA;
-	if (self->data_is_ideal || moved != address)
-		paddr = !memsys_caches_data(self->memsys, flags,
-					    self->data_is_ideal ? setup->region->base : moved);
-	self->data_paddr = (moved & ~3U) | (paddr & PADDR_UNCACHED);
-	*(is_store ? &self->stored : &self->loaded) = in_object ? number : 0;
-}
-
-/* Fills `timed` in place: copying a struct just written field by field stalls the host CPU. */
-static void describe(struct timed_insn *timed, const struct timed_block *block, uint32_t index,
-		     uint32_t shift)
-{
-	const struct timed_insn *sampled = &block->code->insns[index].timed;
-
-	*timed = *sampled;
-	timed->pc = sampled->pc + shift;
-	timed->paddr = sampled->paddr + shift;
-	timed->taken = sampled->taken & (block->next_pc == sampled->pc + sampled->insn.immediate);
+	self->roots = must_calloc((size_t)2 * count, sizeof(*self->roots));
+	self->root_mask = 2 * count - 1;
+	for (uint32_t i = 0; i < count; i++)
+		if (old[i].node)
+			*find_root(self, old[i].state, old[i].step) = old[i];
+	free(old);
 }
 
 /*
- * The address of a cache operation moves with its object. An address outside any object stays,
- * since a loop over the whole cache uses it only to select a set.
+ * Merges the trail into a tree that lacks it. Siblings stay in order of response, hits first, so a
+ * walk on which all hits reads consecutive nodes. To put a node first, those above it are copied.
  */
-static void add_cache_control(struct timed_insn *timed, const struct link_layout *layout,
-			      const uint32_t *control)
+static void add_trail(struct retimer *self, uint32_t *link)
 {
-	uint32_t address = control[1];
-	const struct layout_entry *entry = &layout->entries.items[layout_find(layout, address)];
+	size_t linked_depth = 0;
+	uint32_t at = *link;
 
-	timed->spr = control[0];
-	timed->spr_value =
-		address + (entry_holds(entry, address) && !entry->is_function ? entry->shift : 0);
+	for (size_t depth = 0; at;) {
+		struct memo_node *node = &self->nodes.items[at], *added = &self->trail.items[depth];
+
+		if (node->response == added->response) {
+			added->sibling = node->sibling;
+			at++;
+			depth++;
+		} else if (node->response < added->response) {
+			link = &node->sibling;
+			linked_depth = depth;
+			at = *link;
+		} else {
+			added->sibling = at;
+			break;
+		}
+	}
+	*link = (uint32_t)self->nodes.count;
+	for (size_t i = linked_depth; i < self->trail.count; i++)
+		must_push(&self->nodes, self->trail.items[i]);
 }
 
-/* A store buffer stall is charged to the object last stored, whichever instruction waits. */
-static void charge(struct retimer *self, size_t function, const struct cost *cost)
+static size_t memo_bytes(const struct retimer *self)
 {
-	int64_t *cycles_of = self->setup->cycles_of;
-	const uint32_t cycles = cost_cycles(cost), storing = cost->cycles[CAUSE_STORE_BUFFER];
+	return self->states.bytes + self->nodes.count * sizeof(*self->nodes.items) +
+	       self->root_mask * sizeof(*self->roots);
+}
 
-	self->cycles += cycles;
-	if (!cycles_of)
-		return;
-	if (self->setup->idealised != SIDE_DATA)
-		cycles_of[function] += cycles;
-	if (self->setup->idealised != SIDE_CODE) {
-		cycles_of[self->stored] += storing;
-		cycles_of[self->loaded] += cycles - storing;
+static ALWAYS_INLINE void count_leaf(struct retimer *self, const struct memo_node *leaf,
+				     uint32_t step)
+{
+	self->state = leaf->state;
+	self->totals.instructions += leaf->instructions;
+	self->totals.cycles += leaf->cycles;
+	if (UNLIKELY(step & STEP_POLLS))
+		self->totals.polling += leaf->cycles;
+#pragma GCC unroll 3
+	for (uint32_t level = 0; level < LEVEL_COUNT; level++)
+		self->totals.misses[level] +=
+			leaf->misses >> level * LEAF_MISS_BITS & ((1U << LEAF_MISS_BITS) - 1);
+}
+
+static void learn(struct retimer *self, const uint32_t *step, size_t answered)
+{
+	struct memo_root *root = find_root(self, self->state, *step);
+
+	retimer_run_model(self, step, answered);
+	must_reserve(&self->responses, self->trail.count);
+	if (!self->setup.charge) {
+		self->root_count += !root->node;
+		*root = (struct memo_root){ self->state, *step, root->node,
+					    step_code(self->codes, *step)->operand_count };
+		add_trail(self, &root->node);
+	}
+	count_leaf(self, vector_last(&self->trail), *step);
+	if (memo_bytes(self) > MOST_MEMO_BYTES) {
+		struct pipeline pipeline = retimer_pipeline(self);
+
+		start_memo(self, &pipeline);
+	} else if (self->root_count > self->root_mask / 3) {
+		grow_roots(self);
 	}
 }
 
-static void time_block(struct retimer *self, const struct timed_block *block)
+/* Runs a step, or the rest of one, that the memo does not have. Returns the next step. */
+static const uint32_t *run_slowly(struct retimer *self, const uint32_t *step, size_t answered)
 {
-	const struct sampled_code *code = block->code;
-	const struct link_layout *layout = self->setup->layout;
-	const uint32_t *paddrs = block->paddrs;
-	size_t function = layout_find(layout, code->physical_pc);
-	const struct layout_entry *entry = &layout->entries.items[function];
-	uint32_t shift = entry_move(entry, code->physical_pc) - code->physical_pc;
+	const struct path_code *code = step_code(self->codes, *step);
+	const uint32_t *operands = step + 1;
+	struct pipeline pipeline;
 
-	if (!entry->is_function || !entry_holds(entry, code->physical_pc))
-		function = 0;
-	for (uint32_t i = 0; i < code->insn_count; i++) {
-		struct timed_insn timed;
-		struct cost cost;
-
-		describe(&timed, block, i, shift);
-		if (UNLIKELY(block->cache_control) && i + 1 == code->insn_count)
-			add_cache_control(&timed, layout, block->cache_control);
-		if (code->insns[i].access)
-			set_data_access(self, code->flags, *paddrs++,
-					code->insns[i].access & ACCESS_WRITE);
-		pipeline_step(&self->memsys->timing, &self->pipeline, &timed, &self->probe, &cost);
-		self->memory.ahead += cost_cycles(&cost);
-		self->memory_stalls += MEMORY_STALLS(cost);
-		if (!block->polls)
-			charge(self, function, &cost);
+	if (code->kind == CODE_BLOCK || code->kind == CODE_INTERRUPT) {
+		learn(self, step, answered);
+		return operands + code->operand_count;
 	}
-}
+	pipeline = retimer_pipeline(self);
+	if (code->kind == CODE_SLEEP) {
+		uint64_t cycles = (uint64_t)operands[1] << 32 | operands[0];
 
-/* Whether the block is a loop of its own that reads a device and writes nothing. */
-static bool polls(const struct retimer *self, const struct timed_block *block)
-{
-	const struct sampled_code *code = block->code;
-	bool reads_device = false;
+		self->slept += cycles;
+		pipeline_idle(&self->setup.timing, &pipeline, cycles);
+	} else {
+		const struct region *region = bus_find(&self->bus, operands[0]);
 
-	if (block->next_pc != code->pc)
-		return false;
-	for (uint32_t i = 0; i < code->access_count; i++)
-		reads_device |= memsys_is_device(self->memsys, block->paddrs[i] & ~3U);
-	for (uint32_t i = 0; reads_device && i < code->insn_count; i++)
-		if (code->insns[i].access & ACCESS_WRITE)
-			return false;
-	return reads_device;
-}
-
-/* A window starts with the caches as the previous one left them, since the true state is lost. */
-static void time_window(struct retimer *self, const struct sample_window *window)
-{
-	const struct run_sample *sample = self->setup->sample;
-	const uint32_t *at = window->items, *end = vector_end(window);
-
-	while (at < end) {
-		struct timed_block block = { sample_code(sample, *at), .paddrs = at + 1 };
-
-		at += 1 + block.code->access_count;
-		/* Only a damaged recording has several cache operations for a block. */
-		for (; at < end && *at == SAMPLE_CACHE_CONTROL; at += 3)
-			block.cache_control = at + 1;
-		block.next_pc = at < end ? sample_code(sample, *at)->pc : 0;
-		block.polls = polls(self, &block);
-		time_block(self, &block);
+		if (region && region->kind != REGION_DEVICE)
+			pipeline_share_bus(&self->setup.timing, &pipeline, region, operands[1]);
 	}
+	self->state = retimer_intern_state(self, &pipeline);
+	return operands + code->operand_count;
 }
 
-static struct region delays_of(const struct recorded_region *region)
+uint32_t retimer_respond(struct retimer *retimer, const struct memo_node *node,
+			 const uint32_t *operands)
 {
-	return (struct region){
-		.kind = region->kind == RECORDED_DEVICE ? REGION_DEVICE : REGION_RAM,
-		.base = region->base,
-		.size = region->size,
-		.read_delay = region->read_delay,
-		.write_delay = region->write_delay,
-		.lacks_bursts = region->lacks_bursts,
-	};
+	uint32_t paddr = node->kind == NODE_FETCH || node->kind == NODE_AT
+				 ? node->operand
+				 : operands[node->operand];
+
+	retimer->memory.ahead = retimer->totals.cycles + retimer->slept;
+	return timed_memory_respond(&retimer->memory, (enum cache_request)node->request,
+				    node->kind == NODE_CONTROL ? paddr & ~3U : paddr);
 }
 
-static void build_buses(struct retimer *self)
+static ALWAYS_INLINE const uint32_t *run_step(struct retimer *self, const uint32_t *step)
 {
-	const struct recording_context *context = self->memsys->context;
+	const struct memo_root *root = find_root(self, self->state, *step);
+	const struct memo_node *nodes = self->nodes.items, *node = &nodes[root->node];
+	const uint32_t *operands = step + 1;
+	uint32_t *responses = self->responses.items;
 
-	self->bus.region_count = (uint32_t)min_u64(context->region_count, BUS_MAX_REGIONS);
-	for (uint32_t i = 0; i < self->bus.region_count; i++)
-		self->bus.regions[i] = delays_of(&context->regions[i]);
-	self->ideal_bus.region_count = 1;
-	self->ideal_bus.regions[0] = delays_of(self->setup->region);
-	self->ideal_bus.regions[0].base = 0;
-	self->ideal_bus.regions[0].size = UINT64_C(1) << 32;
+	if (UNLIKELY(!root->node))
+		return run_slowly(self, step, 0);
+	for (;; node++) {
+		uint32_t response;
+
+		if (node->kind == NODE_FETCH)
+			response = respond_to_fetch(&self->memory, node->operand);
+		else if (node->kind == NODE_LEAF)
+			break;
+		else if (node->kind == NODE_LOAD)
+			response = respond_to_load(&self->memory, operands[node->operand]);
+		else if (node->kind == NODE_STORE)
+			response = bus_delay(&self->memory, operands[node->operand], true);
+		else
+			response = retimer_respond(self, node, operands);
+		*responses++ = response;
+		while (UNLIKELY(node->response != response)) {
+			if (!node->sibling)
+				return run_slowly(self, step,
+						  (size_t)(responses - self->responses.items));
+			node = &nodes[node->sibling];
+		}
+	}
+	count_leaf(self, node, *step);
+	return operands + root->operand_count;
 }
 
-void retime(void *retiming)
+struct retimed retimer_run(struct retimer *retimer, const uint32_t *steps, size_t count)
 {
-	struct retiming *setup = retiming;
-	const struct run_sample *sample = setup->sample;
-	struct retimer *self = must_calloc(1, sizeof(*self));
-
-	self->probe = (struct probe){ request_data, request_at };
-	self->setup = setup;
-	self->memsys = sample->memsys;
-	build_buses(self);
-	pipeline_reset(&self->memsys->timing, &self->pipeline);
-	check_allocation(timed_memory_init(&self->memory, &self->memsys->timing, &self->bus,
-					   &(struct error){ 0 }));
-	for (uint32_t i = 0; i < sample->window_count; i++)
-		time_window(self, &sample->windows[i]);
-	setup->cycles = self->cycles;
-	setup->memory_stalls = self->memory_stalls;
-	timed_memory_free(&self->memory);
-	free(self);
+	for (const uint32_t *step = steps; (size_t)(step - steps) < count;)
+		step = run_step(retimer, step);
+	return retimer->totals;
 }

@@ -1,35 +1,51 @@
-/* Times a sample of the run (sample.h) again on the timing model, with its addresses moved. */
+/*
+ * A retimer puts a path (path.h) through the simulator's own timing model and caches, on a machine
+ * that may differ from the recorded one. Two things that take time are not recorded, and are left
+ * out: hardware TLB refills, and the amounts by which a serial shifter shifts.
+ */
 #ifndef TOOLS_ANALYSIS_WHATIF_RETIME_H
 #define TOOLS_ANALYSIS_WHATIF_RETIME_H
 
-#include "tools/analysis/whatif/layout.h"
-#include "tools/analysis/whatif/sample.h"
+#include "support/trace/context.h"
+#include "tools/analysis/whatif/path.h"
 
-struct retiming {
-	const struct run_sample *sample;
-	const struct link_layout *layout; /* with the shifts to apply */
+enum cache_level { LEVEL_ICACHE, LEVEL_DCACHE, LEVEL_L2, LEVEL_COUNT };
 
-	/* Times all code, or all data, as if it were in `region`. SIDE_COUNT: neither. */
-	enum side idealised;
-	const struct recorded_region *region;
-
-	/*
-	 * NULL, or a sum for each entry of the layout: the cycles during which it was the running
-	 * function or the object last used.
-	 */
-	int64_t *cycles_of;
-
-	/* Results: */
-	uint64_t cycles; /* without those spent polling a device, which no move shortens */
-	uint64_t memory_stalls;
+struct retimed {
+	uint64_t instructions;
+	uint64_t cycles;  /* without idle ones */
+	uint64_t polling; /* those of the cycles that STEP_POLLS marks */
+	uint64_t misses[LEVEL_COUNT];
 };
 
-/* The stall cycles that memory causes, in a struct cost or a struct totals. */
-#define MEMORY_STALLS(of)                                                \
-	((uint64_t)(of).cycles[CAUSE_IMISS] + (of).cycles[CAUSE_DMISS] + \
-	 (of).cycles[CAUSE_STORE_BUFFER] + (of).cycles[CAUSE_IBUS] + (of).cycles[CAUSE_DBUS])
+/* The cycles that a faster machine can save: a loop that polls would only go round more often. */
+static inline uint64_t working_cycles(const struct retimed *retimed)
+{
+	return retimed->cycles - retimed->polling;
+}
 
-/* Takes a struct retiming, and so can be a job of the worker pool. */
-void retime(void *retiming);
+struct retimer_setup {
+	struct timing_config timing;
+	const struct recording_context *context;    /* for its regions */
+	const struct recorded_region *extra_region; /* or NULL */
+	uint32_t forced_flags;			    /* enum block_flags that every block gets */
+
+	/*
+	 * NULL, or what is told the cost of each instruction, which is many times slower. `operand`
+	 * is that of the instruction's data access, or NULL.
+	 */
+	void (*charge)(void *self, const uint32_t *step, const struct path_insn *insn,
+		       const uint32_t *operand, const struct cost *cost);
+	void *self;
+};
+
+struct retimer;
+
+/* The caches start empty. Codes may be added between calls. */
+struct retimer *retimer_create(const struct retimer_setup *setup, const struct path_codes *codes);
+void retimer_destroy(struct retimer *retimer);
+
+/* Goes on with these words of a path, and returns the totals so far. */
+struct retimed retimer_run(struct retimer *retimer, const uint32_t *steps, size_t count);
 
 #endif

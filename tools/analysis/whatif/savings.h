@@ -3,6 +3,7 @@
 #define TOOLS_ANALYSIS_WHATIF_SAVINGS_H
 
 #include "tools/analysis/whatif/caches.h"
+#include "tools/analysis/whatif/rebuild.h"
 
 struct savings;
 
@@ -15,10 +16,14 @@ struct savings *savings_attach(struct replay *replay, const struct caches *cache
 void savings_destroy(struct savings *savings);
 
 /*
- * Fills an empty table, after replay_run and before replay_destroy. The largest saving is first.
+ * Fills an empty table, after replay_run and before replay_destroy, once. The largest saving is first.
  * Columns: kind ("cache", "place", "function-order" or "field-order"), change (in words), saving
  * (cycles), percent (of the run's cycles), command.
  */
 void savings_table(struct savings *savings, struct table *table);
+
+/* Prints the whole report, from a replay of its own. */
+bool savings_report(struct recording *recording, const struct rebuild_request *request, FILE *out,
+		    struct error *err);
 
 #endif

@@ -1,0 +1,247 @@
+#include "tools/analysis/whatif/field_layout.h"
+
+enum { WORD = 4, SEARCHED_PATTERNS = 64, MOST_ROUNDS = 4 };
+
+static uint32_t round_up(uint32_t value, uint32_t alignment)
+{
+	return (value + alignment - 1) & -alignment;
+}
+
+/*
+ * Sets the offsets from the order, as the ABI does. False if the struct would grow, or bit-fields
+ * would be packed in another way.
+ */
+static bool lay_out(const struct struct_fields *self, struct field_layout *layout)
+{
+	uint32_t end = 0;
+	bool follows_bits = false;
+
+	for (size_t i = 0; i < self->fields.count; i++) {
+		const struct struct_field *field = &self->fields.items[layout->order[i]];
+
+		if (field->has_bits && (follows_bits || (end ^ field->offset) % WORD))
+			return false;
+		if (i == self->end_free && end > field->offset)
+			return false;
+		if (i == self->end_free)
+			layout->padding = field->offset - end;
+		end = i == self->end_free ? field->offset : round_up(end, field->alignment);
+		layout->offsets[layout->order[i]] = end;
+		end += field->size;
+		follows_bits = field->has_bits;
+	}
+	if (self->end_free == self->fields.count)
+		layout->padding = round_up(end, self->alignment) < self->size ? self->size - end : 0;
+	return end <= self->size;
+}
+
+static void add_member(struct struct_fields *self, const struct shape_member *member, uint32_t number)
+{
+	struct struct_field *last = self->fields.count ? vector_last(&self->fields) : NULL;
+
+	if (member->is_bit_field && last && last->has_bits) {
+		last->member_count++;
+		last->size = member->offset + member->size - last->offset;
+	} else {
+		must_push(&self->fields,
+			  (struct struct_field){ number, 1, member->offset, member->size,
+						 member->is_bit_field ? 1 : member->alignment,
+						 member->is_bit_field });
+	}
+	must_push(&self->field_of_member, (uint8_t)(self->fields.count - 1));
+	self->alignment = (uint32_t)max_u64(self->alignment, member->alignment);
+}
+
+/* A base class, or the pointer to a class's virtual functions, which the compiler puts first. */
+static bool stays_first(const struct shape_member *member)
+{
+	return member->name ? strncmp(member->name, "_vptr", strlen("_vptr")) == 0
+			    : member->shape != SHAPE_NONE;
+}
+
+bool struct_fields_read(struct struct_fields *fields, const struct struct_shape *shape,
+			struct error *why)
+{
+	uint32_t end = 0;
+
+	for (uint32_t i = 0; i < shape->members.count; i++) {
+		add_member(fields, &shape->members.items[i], i);
+		fields->first_free += i == fields->first_free && stays_first(&shape->members.items[i]);
+	}
+	if (fields->fields.count > MOST_FIELDS)
+		return fail(why, "it has more than %d fields", MOST_FIELDS);
+	for (size_t i = 0; i < fields->fields.count; i++) {
+		const struct struct_field *field = &fields->fields.items[i];
+
+		if (round_up(end, field->alignment) != field->offset)
+			return fail(why, "it is packed, or aligns its members in its own way");
+		end = field->offset + field->size;
+	}
+	fields->size = round_up(end, fields->alignment);
+	fields->end_free = (uint32_t)fields->fields.count - !vector_last(&fields->fields)->size;
+	return fields->size <= shape->size || fail(why, "it is packed");
+}
+
+void struct_fields_free(struct struct_fields *fields)
+{
+	vector_free(&fields->fields);
+	vector_free(&fields->field_of_member);
+	keyed_free(&fields->patterns);
+}
+
+void struct_fields_add_visit(struct struct_fields *fields, struct field_set touched,
+			     uint32_t line_offset)
+{
+	const uint64_t key[] = { touched.words[0], touched.words[1], line_offset };
+	struct visit_pattern *pattern = keyed_at(&fields->patterns, key, sizeof(key));
+
+	*pattern = (struct visit_pattern){ touched, line_offset, pattern->count + 1 };
+	fields->visits++;
+}
+
+/* Of a field that is longer than a line, the first line stands for the one that is touched. */
+static uint64_t count_lines(const struct struct_fields *self, const struct field_layout *layout,
+			    size_t pattern_count, uint32_t line_bytes)
+{
+	const uint32_t line_bits = log2_u64(line_bytes);
+	uint64_t lines = 0;
+
+	for (size_t i = 0; i < pattern_count; i++) {
+		const struct visit_pattern *pattern = &self->patterns.items[i];
+		uint32_t next_line = 0, touched = 0;
+
+		for (size_t j = 0; j < self->fields.count; j++) {
+			uint32_t field = layout->order[j], size = self->fields.items[field].size;
+			uint32_t start = pattern->line_offset + layout->offsets[field];
+
+			if (!field_set_has(&pattern->fields, field))
+				continue;
+			if (size > line_bytes) {
+				touched++;
+				continue;
+			}
+			touched += ((start + size - 1) >> line_bits) + 1 -
+				   (uint32_t)max_u64(next_line, start >> line_bits);
+			next_line = ((start + size - 1) >> line_bits) + 1;
+		}
+		lines += touched * pattern->count;
+	}
+	return lines;
+}
+
+struct field_layout field_layout_recorded(const struct struct_fields *fields, uint32_t line_bytes)
+{
+	struct field_layout layout = { 0 };
+
+	for (size_t i = 0; i < fields->fields.count; i++) {
+		layout.order[i] = (uint8_t)i;
+		layout.offsets[i] = fields->fields.items[i].offset;
+	}
+	layout.lines = count_lines(fields, &layout, fields->patterns.count, line_bytes);
+	return layout;
+}
+
+struct search {
+	const struct struct_fields *fields;
+	uint32_t line_bytes;
+	size_t pattern_count;
+	struct field_layout best;
+};
+
+static bool try_order(struct search *search, struct field_layout *layout)
+{
+	if (!lay_out(search->fields, layout))
+		return false;
+	layout->lines = count_lines(search->fields, layout, search->pattern_count, search->line_bytes);
+	if (layout->lines >= search->best.lines)
+		return false;
+	search->best = *layout;
+	return true;
+}
+
+/*
+ * Orders the fields as the visits first touch them, the commonest visit first, and the untouched
+ * last. Fields that are no whole words would need padding, so they gather between the two groups.
+ */
+static void try_by_visits(struct search *search)
+{
+	enum { TOUCHED_WORDS, TOUCHED_ODD, UNTOUCHED_ODD, UNTOUCHED_WORDS };
+	const struct struct_fields *fields = search->fields;
+	struct field_layout layout = search->best;
+	uint64_t ranks[MOST_FIELDS];
+
+	for (uint32_t i = fields->first_free; i < fields->end_free; i++) {
+		const struct struct_field *field = &fields->fields.items[i];
+		bool is_odd = field->size % WORD;
+		size_t first = 0, at = i;
+		uint64_t group;
+
+		while (first < search->pattern_count &&
+		       !field_set_has(&fields->patterns.items[first].fields, i))
+			first++;
+		if (first < search->pattern_count && field->size <= search->line_bytes)
+			group = is_odd ? TOUCHED_ODD : TOUCHED_WORDS;
+		else
+			group = is_odd ? UNTOUCHED_ODD : UNTOUCHED_WORDS;
+		ranks[i] = group << 32 | (group == TOUCHED_ODD	   ? WORD - field->alignment
+					  : group == UNTOUCHED_ODD ? field->alignment
+								   : first);
+		for (; at > fields->first_free && ranks[layout.order[at - 1]] > ranks[i]; at--)
+			layout.order[at] = layout.order[at - 1];
+		layout.order[at] = (uint8_t)i;
+	}
+	try_order(search, &layout);
+}
+
+/* Tries to move the field at one place in the order to another, and else to swap the two. */
+static bool try_moving(struct search *search, uint32_t from, uint32_t to)
+{
+	struct field_layout moved = search->best, swapped = search->best;
+
+	if (from < to)
+		memmove(&moved.order[from], &moved.order[from + 1], to - from);
+	else
+		memmove(&moved.order[to + 1], &moved.order[to], from - to);
+	moved.order[to] = swapped.order[to] = search->best.order[from];
+	swapped.order[from] = search->best.order[to];
+	return try_order(search, &moved) || try_order(search, &swapped);
+}
+
+static bool is_touched(const struct search *search, uint32_t field)
+{
+	for (size_t i = 0; i < search->pattern_count; i++)
+		if (field_set_has(&search->fields->patterns.items[i].fields, field))
+			return true;
+	return false;
+}
+
+static int by_count(const void *left, const void *right)
+{
+	const struct visit_pattern *a = left, *b = right;
+
+	if (a->count != b->count)
+		return a->count < b->count ? 1 : -1;
+	return a->line_offset != b->line_offset ? (int)a->line_offset - (int)b->line_offset
+						: memcmp(&a->fields, &b->fields, sizeof(a->fields));
+}
+
+struct field_layout field_layout_best(struct struct_fields *fields, uint32_t line_bytes)
+{
+	struct search search = { fields, line_bytes,
+				 min_u64(fields->patterns.count, SEARCHED_PATTERNS),
+				 field_layout_recorded(fields, line_bytes) };
+	bool improved = true;
+
+	vector_sort(&fields->patterns, by_count);
+	search.best.lines = count_lines(fields, &search.best, search.pattern_count, line_bytes);
+	try_by_visits(&search);
+	for (uint32_t round = 0; improved && round < MOST_ROUNDS; round++) {
+		improved = false;
+		for (uint32_t from = fields->first_free; from < fields->end_free; from++)
+			for (uint32_t to = fields->first_free;
+			     to < fields->end_free && is_touched(&search, search.best.order[from]); to++)
+				improved |= from != to && try_moving(&search, from, to);
+	}
+	search.best.lines = count_lines(fields, &search.best, fields->patterns.count, line_bytes);
+	return search.best;
+}

@@ -1,0 +1,35 @@
+/* mprofiler --field-order: for each struct, the order of fields that saves most cycles. */
+#ifndef TOOLS_ANALYSIS_WHATIF_FIELD_ORDER_H
+#define TOOLS_ANALYSIS_WHATIF_FIELD_ORDER_H
+
+#include "tools/analysis/whatif/field_layout.h"
+#include "tools/analysis/whatif/rebuild.h"
+
+struct field_advice {
+	uint32_t shape; /* struct_uses.h */
+	struct field_layout before, after;
+	struct estimate saving;
+};
+
+/* Zero-initialised is empty. */
+struct field_orders {
+	VECTOR(struct struct_fields) structs; /* by shape; without fields if it cannot be laid out */
+	VECTOR(struct field_advice) advice;   /* the largest saving first, each for itself */
+	struct notes notes;
+};
+
+/* The struct's tag, or for one that has none, the name of something of that type. */
+static inline const char *shape_name(const struct struct_shape *shape)
+{
+	return shape->name ? shape->name : shape->object;
+}
+
+/* `name` is that of one struct, or NULL for all. Fails, with the cause, if nothing can be tried. */
+bool field_orders_find(const struct rebuild *rebuild, const char *name, struct field_orders *orders,
+		       struct error *err);
+void field_orders_free(struct field_orders *orders);
+
+bool field_order_report(struct recording *recording, const struct rebuild_request *request, FILE *out,
+			struct error *err);
+
+#endif

@@ -1,0 +1,137 @@
+/* The output of --field-order. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "support/base/text.h"
+#include "tools/analysis/whatif/field_order.h"
+
+struct field_printer {
+	const struct rebuild *rebuild;
+	const struct field_orders *orders;
+};
+
+static void add_row(struct table *table, const struct struct_shape *shape,
+		    const struct field_advice *advice, const struct shape_member *member,
+		    uint32_t offset)
+{
+	table_add(table, cell_text(shape_name(shape)));
+	table_add(table, cell_count((uint64_t)llround(advice->saving.value)));
+	table_add(table, cell_text(member->name ? member->name : "(unnamed)"));
+	table_add(table, cell_count(offset));
+	table_add(table, cell_if(member->alignment, cell_count(member->offset)));
+	table_add(table, cell_count(member->size));
+}
+
+static void add_padding(struct table *table, const struct struct_shape *shape,
+			const struct field_advice *advice, uint32_t offset)
+{
+	if (advice->after.padding)
+		add_row(table, shape, advice,
+			&(struct shape_member){ "(padding)", .size = advice->after.padding }, offset);
+}
+
+static void add_members(const struct field_printer *self, const struct field_advice *advice,
+			struct table *table)
+{
+	const struct struct_shape *shape = &self->rebuild->structs.shapes.items[advice->shape];
+	const struct struct_fields *fields = &self->orders->structs.items[advice->shape];
+
+	for (size_t i = 0; i < fields->fields.count; i++) {
+		const struct struct_field *field = &fields->fields.items[advice->after.order[i]];
+		uint32_t offset = advice->after.offsets[advice->after.order[i]];
+
+		for (uint32_t j = 0; j < field->member_count; j++) {
+			const struct shape_member *member =
+				&shape->members.items[field->first_member + j];
+
+			add_row(table, shape, advice, member, offset + member->offset - field->offset);
+		}
+		if (i + 1 == fields->end_free)
+			add_padding(table, shape, advice, offset + field->size);
+	}
+}
+
+static void add_columns(struct table *table)
+{
+	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "struct", "saving");
+	TABLE_ADD_COLUMNS(table, 0, "field", "offset", "old_offset", "size");
+}
+
+static char *title_of(const struct field_printer *self, const struct field_advice *advice)
+{
+	const struct struct_shape *shape = &self->rebuild->structs.shapes.items[advice->shape];
+	double visits = (double)self->orders->structs.items[advice->shape].visits;
+	char *title = must_asprintf(
+		"%s %s: a visit touches %.2f lines, not %.2f. Predicted saving: %lld of %" PRIu64
+		" cycles (%.1f%%).",
+		shape->name ? "struct" : "The struct of", shape_name(shape),
+		(double)advice->after.lines / visits, (double)advice->before.lines / visits,
+		llround(advice->saving.value), self->rebuild->cycles,
+		100 * advice->saving.value / (double)self->rebuild->cycles);
+
+	title[text_make_plain(title, strlen(title), TEXT_NAME)] = '\0';
+	return title;
+}
+
+static bool print_for_people(const struct field_printer *self, FILE *out, struct error *err)
+{
+	bool printed = true;
+
+	if (!self->orders->advice.count)
+		fputs("No other order of fields is predicted to save cycles.\n", out);
+	for (size_t i = 0; printed && i < self->orders->advice.count; i++) {
+		char *title = title_of(self, &self->orders->advice.items[i]);
+		struct table table = { .title = title };
+
+		fputs(i ? "\n" : "", out);
+		add_columns(&table);
+		add_members(self, &self->orders->advice.items[i], &table);
+		printed = table_print(&table, FORMAT_TABLE, out, err);
+		table_free(&table);
+		free(title);
+	}
+	return printed;
+}
+
+static bool print_for_programs(const struct field_printer *self, enum table_format format, FILE *out,
+			       struct error *err)
+{
+	struct table table = { 0 };
+	bool printed;
+
+	table_add_fact(&table, "cycles", 0, cell_count(self->rebuild->cycles));
+	notes_add_to_table(&self->orders->notes, &table);
+	add_columns(&table);
+	for (size_t i = 0; i < self->orders->advice.count; i++)
+		add_members(self, &self->orders->advice.items[i], &table);
+	printed = table_print(&table, format, out, err);
+	table_free(&table);
+	return printed;
+}
+
+static bool print(const struct rebuild *rebuild, const struct rebuild_request *request, FILE *out,
+		  struct error *err)
+{
+	struct field_orders orders = { 0 };
+	const struct field_printer self = { rebuild, &orders };
+	bool done = field_orders_find(rebuild, request->argument, &orders, err);
+
+	if (request->top)
+		orders.advice.count = min_u64(orders.advice.count, request->top);
+	if (orders.advice.count)
+		notes_add(&orders.notes, "a device, a file format, assembly or a cast may rely on "
+					 "the present order");
+	done = done &&
+	       (request->format == FORMAT_TABLE ? print_for_people(&self, out, err)
+						: print_for_programs(&self, request->format, out, err)) &&
+	       notes_print(&orders.notes, request->format, out, &rebuild->replay->recording->reporter,
+			   err);
+	field_orders_free(&orders);
+	return done;
+}
+
+bool field_order_report(struct recording *recording, const struct rebuild_request *request, FILE *out,
+			struct error *err)
+{
+	return rebuild_report(recording, NEEDS_STRUCTS, print, request, out, err);
+}

@@ -1,0 +1,93 @@
+/*
+ * A path is a run in the form that the timing model needs to time it again (retime.h): a sequence
+ * of steps, each a word that names a code, followed by that code's operands.
+ */
+#ifndef TOOLS_ANALYSIS_WHATIF_PATH_H
+#define TOOLS_ANALYSIS_WHATIF_PATH_H
+
+#include "cpu/isa/abi.h"
+#include "cpu/timing/timed_memory.h"
+#include "support/base/intern.h"
+#include "support/base/vector.h"
+#include "support/trace/trace.h"
+
+enum code_kind {
+	/* Operands: each data access's paddr (timed_memory.h), then the value for `spr`, if any. */
+	CODE_BLOCK,
+	CODE_INTERRUPT, /* its one instruction is the one that the interrupt flushed */
+	CODE_SLEEP,	/* operands: the cycles, low half first */
+	CODE_DMA,	/* operands: the address, and the number of words */
+};
+
+struct path_code {
+	uint32_t kind;			 /* enum code_kind */
+	uint32_t pc, physical_pc, flags; /* as in struct trace_block */
+	uint32_t exception;		 /* the vector that follows its last instruction, or 0 */
+	uint32_t spr;			 /* the cache block register that it wrote, or 0 */
+	uint32_t insn_count, operand_count;
+	struct path_insn {
+		uint32_t word;
+		uint32_t access; /* enum access_bits */
+	} insns[];
+};
+
+union path_code_buffer {
+	struct path_code code;
+	uint8_t room[sizeof(struct path_code) + BLOCK_MAX_INSNS * sizeof(struct path_insn)];
+};
+
+static inline size_t path_code_size(const struct path_code *code)
+{
+	return sizeof(*code) + code->insn_count * sizeof(*code->insns);
+}
+
+/* A step is its code's number, shifted past these bits. */
+enum {
+	STEP_TAKEN = 1, /* the block's conditional branch was taken */
+	STEP_POLLS = 2, /* the block is a loop that waits for a device, whatever its own speed */
+	STEP_SHIFT = 2,
+};
+
+/* The paddr of a data access with the DMMU off. */
+static inline uint32_t plain_paddr(uint32_t address)
+{
+	return (address & ~3U) | (address >= FIRST_UNCACHED ? PADDR_UNCACHED : 0);
+}
+
+/* Whether a load or store takes its address from r1. */
+static inline bool word_is_based_on_sp(uint32_t word)
+{
+	return (word >> 16 & 31) == STACK_POINTER;
+}
+
+struct path {
+	VECTOR_MEMBERS(uint32_t);
+};
+
+/* The codes of one or more paths, and what is known of the words in memory. Starts as zeros. */
+struct path_codes {
+	struct intern_table table;
+	VECTOR(const struct path_code *) all;
+	struct intern_table page_numbers;
+	VECTOR(uint32_t *) pages;
+};
+
+/* Adds a code unless it is there already, and returns its number. */
+uint32_t path_codes_add(struct path_codes *codes, const struct path_code *code);
+void path_codes_free(struct path_codes *codes);
+
+static inline const struct path_code *step_code(const struct path_codes *codes, uint32_t step)
+{
+	return codes->all.items[step >> STEP_SHIFT];
+}
+
+#define FOR_STEPS(step, path, codes)                                        \
+	for (const uint32_t *step = (path)->items; step < vector_end(path); \
+	     step += 1 + step_code(codes, *step)->operand_count)
+
+/* Fetch runs ahead into words that never run. One that was never set reads as l.nop. */
+void path_codes_set_words(struct path_codes *codes, uint32_t physical, const uint32_t *words,
+			  uint32_t count);
+uint32_t path_codes_word(const struct path_codes *codes, uint32_t physical);
+
+#endif

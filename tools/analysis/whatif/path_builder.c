@@ -1,0 +1,328 @@
+#include "tools/analysis/whatif/path_builder.h"
+
+#include "cpu/isa/decode.h"
+#include "cpu/isa/spr.h"
+#include "support/trace/block.h"
+#include "tools/analysis/common/alloc.h"
+
+enum branch_place { BRANCH_NONE, BRANCH_WITH_SLOT, BRANCH_WITHOUT_SLOT };
+
+/* What the builder works out once for each code of a chunk, when it first keeps it. */
+struct chunk_step_facts {
+	uint32_t step, pc, target;
+	uint8_t insn_count, access_count;
+	uint8_t branch; /* enum branch_place */
+	bool is_known;
+	bool may_poll; /* it is a loop of its own that reads and does not write */
+	bool is_plain; /* its addresses are physical */
+};
+
+static void begin_chunk(void *self, const struct chunk *chunk)
+{
+	struct path_builder *builder = self;
+
+	builder->facts.count = 0;
+	must_extend(&builder->facts, chunk->code_count);
+	for (uint32_t i = 0; i < chunk->code_count; i++) {
+		const struct trace_block *block = &chunk->codes[i].block;
+		bool faults = block->flags & BLOCK_FETCH_FAULT;
+
+		builder->facts.items[i].insn_count = (uint8_t)block->insn_count;
+		builder->translated |= block->pc != block->physical_pc && !faults;
+		path_codes_set_words(&builder->codes, block->physical_pc, block->words,
+				     block->insn_count - faults);
+	}
+	builder->has_several_cores |= chunk->core != 0;
+}
+
+static void find_branch(struct chunk_step_facts *facts, const struct trace_block *block)
+{
+	uint32_t accesses = 0;
+
+	for (uint32_t i = 0; i < block->insn_count; i++) {
+		struct insn insn = decode(block->words[i]);
+
+		accesses |= block->accesses[i];
+		if (insn_info(&insn)->opclass != OPCLASS_BRANCH)
+			continue;
+		facts->target = block->pc + 4 * i + insn.immediate;
+		facts->branch = i + 1 < block->insn_count || block->flags & BLOCK_NO_DELAY_SLOT
+					? BRANCH_WITH_SLOT
+					: BRANCH_WITHOUT_SLOT;
+	}
+	facts->may_poll = facts->branch && facts->target == block->pc && accesses & ACCESS_READ &&
+			  !(accesses & ACCESS_WRITE);
+}
+
+static void describe(struct path_builder *builder, struct chunk_step_facts *facts,
+		     const struct chunk_code *code)
+{
+	const struct trace_block *block = &code->block;
+	union path_code_buffer kept = { .code = { CODE_BLOCK, block->pc, block->physical_pc,
+						  block->flags, .insn_count = block->insn_count,
+						  .operand_count = code->access_count } };
+
+	for (uint32_t i = 0; i < block->insn_count; i++)
+		kept.code.insns[i] = (struct path_insn){ block->words[i], block->accesses[i] };
+	facts->step = path_codes_add(&builder->codes, &kept.code) << STEP_SHIFT;
+	facts->pc = block->pc;
+	facts->access_count = (uint8_t)code->access_count;
+	facts->is_plain = !(block->flags & BLOCK_DMMU);
+	facts->is_known = true;
+	find_branch(facts, block);
+}
+
+static uint32_t mapped_paddr(const struct path_builder *builder, uint32_t address)
+{
+	uint32_t physical;
+	bool cached = replay_physical(builder->replay, BLOCK_DMMU, address, &physical) &&
+		      replay_may_cache(builder->replay, BLOCK_DMMU, address);
+
+	return (physical & ~3U) | (cached ? 0 : PADDR_UNCACHED);
+}
+
+/* Control goes on at `pc`. */
+static ALWAYS_INLINE void resolve_branch(struct path_builder *builder, uint32_t pc)
+{
+	struct open_branch *branch = &builder->branch;
+
+	if (UNLIKELY(branch->awaits_slot)) {
+		branch->awaits_slot = false;
+	} else if (branch->step) {
+		builder->open->items[branch->step - 1] |= pc == branch->target ? branch->bits : 0;
+		branch->step = 0;
+	}
+}
+
+static bool reads_device(const struct path_builder *builder, const uint32_t *paddrs, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		if (memsys_is_device(builder->memsys, paddrs[i] & ~3U))
+			return true;
+	return false;
+}
+
+static ALWAYS_INLINE void keep_block(struct path_builder *builder,
+				     const struct chunk_step_facts *facts,
+				     const struct batch_access *accesses)
+{
+	struct path *path = builder->open;
+	uint32_t *to;
+
+	must_reserve(path, path->count + 1 + BLOCK_MAX_INSNS);
+	to = path->items + path->count;
+	*to++ = facts->step;
+	for (uint32_t i = 0; i < facts->access_count; i++)
+		to[i] = facts->is_plain ? plain_paddr(accesses[i].address)
+					: mapped_paddr(builder, accesses[i].address);
+	builder->last_block = path->count + 1;
+	path->count += 1U + facts->access_count;
+	if (!facts->branch)
+		return;
+	builder->branch = (struct open_branch){ builder->last_block, facts->target, STEP_TAKEN,
+						facts->branch == BRANCH_WITHOUT_SLOT };
+	if (facts->may_poll && reads_device(builder, to, facts->access_count))
+		builder->branch.bits |= STEP_POLLS;
+}
+
+/* Skips a batch between windows. False, having done nothing, if the next window may start in it. */
+static bool skip_batch(struct path_builder *builder, const struct block_batch *batch)
+{
+	const struct replay_variant *variants = builder->replay->variants;
+	int64_t left = builder->instructions_left;
+
+	for (uint32_t i = 0; i < batch->distinct_count; i++)
+		left -= (int64_t)batch->distinct[i].runs *
+			builder->facts.items[variants[batch->distinct[i].variant].code].insn_count;
+	if (left >= 0)
+		builder->instructions_left = left;
+	return left >= 0;
+}
+
+static uint32_t see_steps(void *self, const struct block_batch *batch, struct step_range range)
+{
+	struct path_builder *builder = self;
+	const struct replay *replay = builder->replay;
+
+	if (!builder->open && batch_is_whole(batch, range) && skip_batch(builder, batch))
+		return range.end;
+	for (uint32_t i = range.first; i < range.end; i++) {
+		uint32_t code = replay->variants[batch->variants[i]].code;
+		struct chunk_step_facts *facts = &builder->facts.items[code];
+
+		if (UNLIKELY(!facts->is_known))
+			describe(builder, facts, &replay->chunk->codes[code]);
+		resolve_branch(builder, facts->pc);
+		if (UNLIKELY(builder->instructions_left <= 0) && !builder->branch.step) {
+			builder->instructions_left = WINDOW_INSTRUCTIONS;
+			builder->last_block = 0;
+			builder->window_cycle = batch->cycles[i];
+			builder->open = builder->open_window(builder->self);
+		}
+		builder->instructions_left -= facts->insn_count;
+		if (!builder->open)
+			continue;
+		keep_block(builder, facts, batch_accesses(batch, i));
+		if (builder->see_block) {
+			struct replay_step step = batch_step(batch, replay->chunk, i);
+
+			builder->see_block(builder->watcher, &step);
+		}
+	}
+	return range.end;
+}
+
+static const struct path_code *last_block(const struct path_builder *builder)
+{
+	return step_code(&builder->codes, builder->open->items[builder->last_block - 1]);
+}
+
+/* Gives the last block a code that tells how it ended. An `spr` needs an operand to be added. */
+static void end_last_block(struct path_builder *builder, uint32_t exception, uint32_t spr)
+{
+	uint32_t *step = &builder->open->items[builder->last_block - 1];
+	union path_code_buffer ended;
+
+	memcpy(&ended, last_block(builder), path_code_size(last_block(builder)));
+	ended.code.exception = exception;
+	ended.code.spr = spr;
+	ended.code.operand_count += spr != 0;
+	*step = path_codes_add(&builder->codes, &ended.code) << STEP_SHIFT |
+		*step % (1 << STEP_SHIFT);
+}
+
+static void add_step(struct path_builder *builder, const struct path_code *code,
+		     const uint32_t *operands)
+{
+	must_push(builder->open, path_codes_add(&builder->codes, code) << STEP_SHIFT);
+	for (uint32_t i = 0; i < code->operand_count; i++)
+		must_push(builder->open, operands[i]);
+}
+
+/* The flushed instruction is the one at EPCR, or the delay slot of a jump there. */
+static void add_interrupt(struct path_builder *builder, uint32_t vector, uint32_t epcr)
+{
+	const struct path_code *last = last_block(builder);
+	uint32_t end = last->pc + 4 * last->insn_count;
+	struct insn final = decode(last->insns[last->insn_count - 1].word);
+	uint32_t pc = epcr == end - 4 && insn_is_jump(&final) ? end : epcr;
+	union path_code_buffer flushed = {
+		.code = { CODE_INTERRUPT, pc, pc - last->pc + last->physical_pc,
+			  last->flags & ~(uint32_t)(BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT),
+			  vector, .insn_count = 1 }
+	};
+
+	flushed.code.insns[0].word = path_codes_word(&builder->codes, flushed.code.physical_pc);
+	add_step(builder, &flushed.code, NULL);
+}
+
+static bool is_interrupt(uint32_t vector)
+{
+	return vector == VECTOR_TICK || vector == VECTOR_INTERRUPT;
+}
+
+static void see_exception(struct path_builder *builder, uint32_t vector, uint32_t epcr)
+{
+	resolve_branch(builder, epcr);
+	builder->branch = (struct open_branch){ 0 };
+	if (is_interrupt(vector))
+		add_interrupt(builder, vector, epcr);
+	else if (!last_block(builder)->spr)
+		end_last_block(builder, vector, 0);
+}
+
+static void see_cache_control(struct path_builder *builder, uint32_t control, uint32_t address)
+{
+	static const uint32_t registers[] = { [0] = SPR_ICBIR,
+					      [CONTROL_DATA] = SPR_DCBIR,
+					      [CONTROL_PREFETCH] = SPR_ICBPR,
+					      [CONTROL_DATA | CONTROL_PREFETCH] = SPR_DCBPR };
+	const struct path_code *last = last_block(builder);
+
+	/* Only in a damaged recording does anything come between the block and this event. */
+	if (last->spr || builder->last_block + last->operand_count != builder->open->count)
+		return;
+	end_last_block(builder, 0, registers[control % ARRAY_LENGTH(registers)]);
+	must_push(builder->open, address);
+}
+
+static void see_event(void *self, const struct trace_event *event)
+{
+	struct path_builder *builder = self;
+	const uint32_t *values = event->values;
+
+	builder->has_several_cores |= event->kind == TRACE_CORE && values[0];
+	if (event->kind == TRACE_IDLE)
+		builder->idle_cycles += trace_idle_cycles(event);
+	if (event->kind == TRACE_EXCEPTION)
+		builder->interrupts += is_interrupt(values[0]);
+	if (!builder->last_block)
+		return;
+	if (event->kind == TRACE_EXCEPTION)
+		see_exception(builder, values[0], values[1]);
+	else if (event->kind == TRACE_CACHE)
+		see_cache_control(builder, values[0], values[1]);
+	else if (event->kind == TRACE_IDLE)
+		add_step(builder, &(struct path_code){ CODE_SLEEP, .operand_count = 2 }, values);
+	else if (event->kind == TRACE_DMA)
+		add_step(builder, &(struct path_code){ CODE_DMA, .operand_count = 2 },
+			 (const uint32_t[]){ values[0], values[1] / 4 + (values[1] % 4 != 0) });
+}
+
+static void end_chunk(void *self, const struct chunk *chunk)
+{
+	struct path_builder *builder = self;
+
+	for (uint32_t i = 0; i < chunk->variant_count; i++) {
+		struct trace_block block = chunk_block(chunk, i);
+		struct totals once = trace_block_totals(&block, 0, block.insn_count);
+
+		totals_add(&builder->totals, &once, builder->replay->variants[i].runs);
+	}
+}
+
+static void add_program(struct path_codes *codes, struct image *image)
+{
+	uint32_t count = 0;
+	const struct code_section *sections = image ? image_code_sections(image, &count) : NULL;
+
+	for (uint32_t i = 0; i < count; i++) {
+		const struct code_section *section = &sections[i];
+		uint32_t word_count = section->executable ? section->size / 4 : 0;
+		uint32_t *words = must_calloc(word_count, sizeof(*words));
+
+		for (uint32_t j = 0; j < word_count; j++)
+			words[j] = load_be32(section->bytes + (size_t)4 * j);
+		path_codes_set_words(codes, section->load_address, words, word_count);
+		free(words);
+	}
+}
+
+bool path_builder_attach(struct path_builder *builder, struct replay *replay, struct error *err)
+{
+	struct replay_observer observer = { .self = builder,
+					    .needs_addresses = true,
+					    .begin_chunk = begin_chunk,
+					    .steps = see_steps,
+					    .event = see_event,
+					    .end_chunk = end_chunk };
+
+	if (!recording_load_image(replay->recording, err))
+		return false;
+	builder->replay = replay;
+	add_program(&builder->codes, replay->recording->image);
+	return replay_observe(replay, &observer, err);
+}
+
+void path_builder_free(struct path_builder *builder)
+{
+	path_codes_free(&builder->codes);
+	vector_free(&builder->facts);
+}
+
+bool path_builder_check(const struct path_builder *builder, struct error *err)
+{
+	return !builder->has_several_cores ||
+	       fail(err, "the run had several cores, and how they interleave and snoop depends on "
+			 "their timing; record one core, or run again with the change");
+}

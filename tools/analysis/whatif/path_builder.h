@@ -1,0 +1,52 @@
+/* Makes a replay into paths (path.h), one for each window of about equally many instructions. */
+#ifndef TOOLS_ANALYSIS_WHATIF_PATH_BUILDER_H
+#define TOOLS_ANALYSIS_WHATIF_PATH_BUILDER_H
+
+#include "tools/analysis/whatif/memsys.h"
+#include "tools/analysis/whatif/path.h"
+
+enum { WINDOW_INSTRUCTIONS = 1 << 15 };
+
+/* Set the members above `codes`, and leave the rest zero. */
+struct path_builder {
+	const struct memsys *memsys;
+	void *self;
+
+	/* Gives the path to append the next window to, or NULL to skip it. The last one is whole. */
+	struct path *(*open_window)(void *self);
+
+	/* Is told of each block once its step is in the path. May be NULL. */
+	void (*see_block)(void *watcher, const struct replay_step *step);
+	void *watcher;
+
+	struct path_codes codes;
+	uint64_t window_cycle; /* the recorded clock at the start of the latest window */
+
+	/* Of the whole run, skipped windows included: */
+	struct totals totals; /* without idle cycles */
+	uint64_t idle_cycles, interrupts;
+	bool translated; /* some code ran at another address than its physical one */
+	bool has_several_cores;
+
+	struct replay *replay;
+	VECTOR(struct chunk_step_facts) facts; /* for each code of the chunk */
+	struct path *open;
+	int64_t instructions_left;
+	size_t last_block; /* the place of the last block's step in `open`, plus 1; or 0 */
+
+	/* A branch whose outcome only a later block shows: */
+	struct open_branch {
+		size_t step; /* its place in `open`, plus 1; or 0 */
+		uint32_t target;
+		uint32_t bits; /* to set in the step if it is taken */
+		bool awaits_slot;
+	} branch;
+};
+
+bool path_builder_attach(struct path_builder *builder, struct replay *replay, struct error *err);
+void path_builder_free(struct path_builder *builder);
+
+/* After replay_run: fails, with the cause, for a run that cannot be timed again. */
+bool path_builder_check(const struct path_builder *builder, struct error *err);
+
+#endif

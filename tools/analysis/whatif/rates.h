@@ -1,0 +1,53 @@
+/*
+ * Predicts the misses and cycles of other caches, by timing the whole run again for each (retime.h).
+ * That costs about as much as simulating it, so a longer run gets fewer geometries.
+ */
+#ifndef TOOLS_ANALYSIS_WHATIF_RATES_H
+#define TOOLS_ANALYSIS_WHATIF_RATES_H
+
+#include "tools/analysis/whatif/notes.h"
+#include "tools/analysis/whatif/path_builder.h"
+#include "tools/analysis/whatif/steering.h"
+
+struct rate {
+	struct geometry geometry;
+	bool is_recorded;
+	uint64_t accesses, misses; /* the accesses of the L2 are not known */
+	bool has_misses;	   /* false if they depend too much on when interrupts come */
+	uint64_t cycles;
+	int64_t change; /* in cycles, from the recorded machine */
+};
+
+struct rates_request {
+	const char *geometries; /* the value of --geometry, or NULL */
+	bool is_brief;		/* fewer are wanted, as the report has other work to do */
+};
+
+/* Starts as zeros. */
+struct rates {
+	/* After rates_finish: */
+	VECTOR(struct rate) rows; /* by level, size, line size and ways */
+	struct notes notes;
+	struct steering steering;
+
+	const struct memsys *memsys;
+	struct retimer_setup recorded;
+	struct path_builder builder;
+	struct rates_request request;
+	struct path path;  /* that the trials have yet to time */
+	uint32_t windows;  /* in that path */
+	struct path twin;  /* see thin_out_ticks */
+	bool is_streaming; /* the path is not the run's first */
+	size_t dropped;	   /* geometries that the run is too long for */
+	VECTOR(struct rate_trial) trials; /* the recorded machine's is first */
+};
+
+/* Call rates_free even after a failure. */
+bool rates_attach(struct rates *rates, struct replay *replay, const struct memsys *memsys,
+		  struct rates_request request, struct error *err);
+
+/* Call after replay_run. Fails if it cannot predict a geometry that the user named, or any. */
+bool rates_finish(struct rates *rates, struct error *err);
+void rates_free(struct rates *rates);
+
+#endif

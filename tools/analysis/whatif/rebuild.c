@@ -1,0 +1,142 @@
+#include "tools/analysis/whatif/rebuild.h"
+
+#include "cpu/timing/model.h"
+
+/*
+ * A rebuild also changes constants in instructions, on which a few stalls depend, and moves the
+ * places where interrupts come. So a saving must be over 1 cycle in LEAST_SAVED_PART, or with
+ * interrupts in LEAST_INTERRUPTED_PART, to be predicted. Its margin must be under a tenth.
+ */
+enum { LEAST_SAVED_PART = 1000, LEAST_INTERRUPTED_PART = 200, MARGIN_PART = 10 };
+
+bool rebuild_is_possible(struct replay *replay, struct error *err)
+{
+	struct recording *recording = replay->recording;
+	struct memsys memsys;
+
+	if (!recording_require_addresses(recording, err) ||
+	    !memsys_read(&memsys, replay->context, err) || !recording_load_image(recording, err))
+		return false;
+	if (!timing_is_on(&memsys.timing))
+		return fail(err,
+			    "%s was recorded with timing off, where no layout is faster; "
+			    "record with another --timing",
+			    recording->name);
+	return (recording->image && recording_has_symbols(recording)) ||
+	       fail(err, "%s has no symbols; record an ELF file that is not stripped",
+		    recording->name);
+}
+
+static bool attach(struct rebuild *self, uint32_t needs, const char *link_map, struct error *err)
+{
+	struct replay *replay = self->replay;
+
+	self->startup.layout = self->free_space.layout = &self->layout;
+	if (!rebuild_is_possible(replay, err) || !memsys_read(&self->memsys, replay->context, err))
+		return false;
+	if (needs & NEEDS_LAYOUT &&
+	    (!layout_read(&self->layout, replay->recording->image, link_map, err) ||
+	     !startup_attach(&self->startup, replay, err)))
+		return false;
+	return (!(needs & NEEDS_FREE_SPACE) || free_space_attach(&self->free_space, replay, err)) &&
+	       (!(needs & NEEDS_STRUCTS) ||
+		struct_uses_attach(&self->structs, replay, &self->sample, err)) &&
+	       sample_attach(&self->sample, replay, &self->memsys, err);
+}
+
+struct rebuild *rebuild_attach(struct replay *replay, uint32_t needs, const char *link_map,
+			       struct error *err)
+{
+	struct rebuild *self = must_calloc(1, sizeof(*self));
+
+	self->replay = replay;
+	if (attach(self, needs, link_map, err))
+		return self;
+	rebuild_destroy(self);
+	return NULL;
+}
+
+void rebuild_destroy(struct rebuild *rebuild)
+{
+	if (!rebuild)
+		return;
+	struct_uses_free(&rebuild->structs);
+	free_space_free(&rebuild->free_space);
+	startup_free(&rebuild->startup);
+	layout_free(&rebuild->layout);
+	sample_free(&rebuild->sample);
+	free(rebuild);
+}
+
+bool rebuild_prepare(struct rebuild *rebuild, struct error *err)
+{
+	const struct run_sample *sample = &rebuild->sample;
+	struct trial trials[] = { { sample, .stride = 1 },
+				  { sample, .stride = sample_stride(sample, SEARCH_EXCERPTS) } };
+	size_t count = trials[1].stride == 1 ? 1 : 2;
+
+	if (!path_builder_check(&sample->builder, err))
+		return false;
+	if (rebuild->free_space.replay)
+		free_space_find_heaps(&rebuild->layout, sample);
+	trials_run(trials, count);
+	rebuild->whole = trials[0];
+	rebuild->searched = trials[count - 1];
+	rebuild->cycles = totals_cycles(&sample->builder.totals);
+	return true;
+}
+
+struct trial rebuild_trial(const struct rebuild *rebuild, const struct trial *like)
+{
+	return (struct trial){ &rebuild->sample, like->stride, .layout = &rebuild->layout };
+}
+
+bool rebuild_accepts(const struct rebuild *rebuild, struct estimate saving, struct notes *notes)
+{
+	bool is_interrupted = rebuild->sample.builder.interrupts;
+
+	if (saving.value * (is_interrupted ? LEAST_INTERRUPTED_PART : LEAST_SAVED_PART) <= (double)rebuild->cycles)
+		return false;
+	if (saving.margin * MARGIN_PART >= saving.value) {
+		notes_add(notes,
+			  "a saving of %.0f cycles, give or take %.0f, is not advised, as the run is "
+			  "too long and uneven to tell; record a part of it, with --record-from and "
+			  "--record-until",
+			  saving.value, saving.margin);
+		return false;
+	}
+	if (is_interrupted)
+		notes_add(notes, WAITING_NOTE);
+	return true;
+}
+
+const char *rebuild_layout_caveat(const struct rebuild *rebuild, bool for_data_too)
+{
+	if (rebuild->sample.builder.translated)
+		return "the guest uses virtual addresses, and only what is linked at its physical "
+		       "address can be moved";
+	return layout_caveat(&rebuild->layout, for_data_too);
+}
+
+void rebuild_warn_of_layout(const struct rebuild *rebuild, bool for_data_too, struct notes *notes)
+{
+	const char *caveat = rebuild_layout_caveat(rebuild, for_data_too);
+
+	if (!caveat)
+		return;
+	notes_add(notes, "%s", caveat);
+	report_warning(&rebuild->replay->recording->reporter, "%s", caveat);
+}
+
+bool rebuild_report(struct recording *recording, uint32_t needs, rebuild_printer *print,
+		    const struct rebuild_request *request, FILE *out, struct error *err)
+{
+	struct replay *replay = replay_create(recording, err);
+	struct rebuild *self = replay ? rebuild_attach(replay, needs, request->link_map, err) : NULL;
+	bool done = self && replay_run(replay, err) && rebuild_prepare(self, err) &&
+		    print(self, request, out, err);
+
+	rebuild_destroy(self);
+	replay_destroy(replay);
+	return done;
+}

@@ -1,0 +1,209 @@
+/* Runs the timing model for a retimer, and notes its requests (retimer.h). */
+#include "tools/analysis/common/alloc.h"
+#include "tools/analysis/whatif/retimer.h"
+
+/* The last request, if it was to the I-cache and tells what another for its line would do. */
+struct last_fetch {
+	enum { FETCH_UNKNOWN, FETCH_LEFT_RECENT, FETCH_IN_REFILL } result;
+	uint32_t paddr;
+	uint32_t position; /* in the refill */
+};
+
+struct model_run {
+	struct probe probe;
+	struct retimer *retimer;
+	const struct path_code *code;
+	const uint32_t *operands;
+	size_t answered;
+	uint32_t operand; /* of the current instruction */
+	uint32_t cycles;  /* before the current instruction */
+	struct last_fetch last_fetch;
+};
+
+static uint32_t add_request(struct model_run *run, enum node_kind kind, enum cache_request request,
+			    uint32_t operand)
+{
+	struct retimer *retimer = run->retimer;
+	struct memo_node node = { (uint8_t)kind, (uint8_t)request, .operand = operand };
+
+	node.response = retimer->trail.count < run->answered
+				? retimer->responses.items[retimer->trail.count]
+				: retimer_respond(retimer, &node, run->operands);
+	must_push(&retimer->trail, node);
+	return node.response;
+}
+
+static uint32_t request_data(struct probe *probe, enum cache_request request)
+{
+	struct model_run *run = (struct model_run *)probe;
+	enum node_kind kind = request == REQUEST_LOAD	       ? NODE_LOAD
+			      : request == REQUEST_WRITE_DELAY ? NODE_STORE
+							       : NODE_OPERAND;
+
+	/* Only a damaged recording lacks the address of a load or store. */
+	if (run->operand >= run->code->operand_count)
+		return add_request(run, NODE_AT, request, 0);
+	return add_request(run, kind, request, run->operand);
+}
+
+/* Whether the request would change nothing, and has a response that follows from the last one. */
+static bool is_redundant(const struct model_run *run, enum cache_request request, uint32_t paddr,
+			 uint32_t *response)
+{
+	const struct last_fetch *last = &run->last_fetch;
+	const struct cache *cache = &run->retimer->memory.icache;
+	uint32_t words = 1U << (cache->line_bits - 2);
+
+	if ((paddr ^ last->paddr) >> cache->line_bits)
+		return false;
+	if (last->result == FETCH_LEFT_RECENT) {
+		*response = OUTCOME_HIT;
+		return request == REQUEST_FETCH || request == REQUEST_FETCH_IF_PRESENT;
+	}
+	*response = OUTCOME_IN_REFILL | ((last->position + paddr / 4 - last->paddr / 4) % words)
+						<< OUTCOME_BITS;
+	return last->result == FETCH_IN_REFILL && request == REQUEST_FETCH_DURING_REFILL;
+}
+
+static void note_fetch(struct model_run *run, uint32_t paddr, uint32_t response)
+{
+	enum cache_outcome outcome = response_outcome(response);
+	struct last_fetch *last = &run->last_fetch;
+
+	if (outcome == OUTCOME_IN_REFILL)
+		*last = (struct last_fetch){ FETCH_IN_REFILL, paddr, response_detail(response) };
+	else if (outcome != OUTCOME_ABSENT && cache_use_makes_recent(&run->retimer->memory.icache))
+		*last = (struct last_fetch){ FETCH_LEFT_RECENT, paddr, 0 };
+	else
+		last->result = FETCH_UNKNOWN;
+}
+
+static uint32_t request_fetch(struct model_run *run, enum cache_request request, uint32_t paddr)
+{
+	uint32_t response;
+
+	if (is_redundant(run, request, paddr, &response))
+		return response;
+	response = add_request(run, request == REQUEST_FETCH ? NODE_FETCH : NODE_AT, request, paddr);
+	note_fetch(run, paddr, response);
+	return response;
+}
+
+static uint32_t request_control(struct model_run *run, enum cache_request request, uint32_t paddr)
+{
+	run->last_fetch.result = FETCH_UNKNOWN;
+	return run->code->spr ? add_request(run, NODE_CONTROL, request, run->code->operand_count - 1)
+			      : add_request(run, NODE_AT, request, paddr);
+}
+
+static uint32_t request_at(struct probe *probe, enum cache_request request, uint32_t paddr)
+{
+	struct model_run *run = (struct model_run *)probe;
+	struct retimer *retimer = run->retimer;
+
+	switch (request) {
+	case REQUEST_PREFETCH_INSTRUCTIONS:
+		/* A model that has no prefetch register uses this request for a fetch. */
+		if (timing_model(&retimer->setup.timing)->caches.line_operations)
+			return request_control(run, request, paddr);
+		return request_fetch(run, request, paddr);
+	case REQUEST_FETCH:
+	case REQUEST_FETCH_AFTER_PROMOTION:
+	case REQUEST_FETCH_DURING_REFILL:
+	case REQUEST_FETCH_IF_PRESENT:
+		return request_fetch(run, request, paddr);
+	case REQUEST_PREFETCH_DATA:
+	case REQUEST_INVALIDATE_ICACHE_LINE:
+	case REQUEST_INVALIDATE_ICACHE_SET:
+	case REQUEST_INVALIDATE_DCACHE_LINE:
+	case REQUEST_INVALIDATE_DCACHE_SET:
+		return request_control(run, request, paddr);
+	case REQUEST_INSTRUCTION_WORD:
+		return path_codes_word(retimer->codes, paddr);
+	case REQUEST_FETCH_DELAY:
+		return timed_memory_respond(&retimer->memory, request, paddr);
+	case REQUEST_TRANSFER:
+		return add_request(run, NODE_AT, request, run->cycles + paddr);
+	default:
+		return add_request(run, NODE_AT, request, paddr);
+	}
+}
+
+static struct timed_insn describe(const struct model_run *run, uint32_t index, bool taken)
+{
+	const struct path_code *code = run->code;
+	const uint32_t faults = BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT;
+	const uint32_t flags = code->flags | run->retimer->setup.forced_flags;
+	const bool is_last = index + 1 == code->insn_count;
+	struct insn insn = is_last && flags & BLOCK_FETCH_FAULT
+				   ? (struct insn){ .opcode = OP_illegal }
+				   : decode(code->insns[index].word);
+	struct timed_insn timed =
+		plain_timed_insn(&insn, code->pc + 4 * index, code->physical_pc + 4 * index,
+				 is_last ? flags : flags & ~faults);
+
+	timed.accessed = code->insns[index].access && !(timed.flags & BLOCK_DATA_FAULT);
+	timed.taken = taken && insn_info(&insn)->opclass == OPCLASS_BRANCH;
+	if (is_last && code->kind == CODE_BLOCK)
+		timed.exception = code->exception;
+	if (is_last && code->spr)
+		timed.spr = code->spr;
+	return timed;
+}
+
+static uint32_t pack_misses(const struct cost *cost)
+{
+	const uint32_t *counts = cost->event_counts;
+
+	return counts[EVENT_COUNTER_IMISS] << LEVEL_ICACHE * LEAF_MISS_BITS |
+	       counts[EVENT_COUNTER_DMISS] << LEVEL_DCACHE * LEAF_MISS_BITS |
+	       (counts[EVENT_COUNTER_IL2_MISS] + counts[EVENT_COUNTER_DL2_MISS])
+		       << LEVEL_L2 * LEAF_MISS_BITS;
+}
+
+/* Returns the misses, as a leaf has them. */
+static uint32_t run_block(struct model_run *run, struct pipeline *pipeline, uint32_t step)
+{
+	const struct retimer_setup *setup = &run->retimer->setup;
+	uint32_t misses = 0;
+
+	for (uint32_t i = 0; i < run->code->insn_count; i++) {
+		const struct path_insn *insn = &run->code->insns[i];
+		struct timed_insn timed = describe(run, i, step & STEP_TAKEN);
+		struct cost cost;
+
+		pipeline_step(&setup->timing, pipeline, &timed, &run->probe, &cost);
+		if (setup->charge && !(step & STEP_POLLS))
+			setup->charge(setup->self, run->operands - 1, insn,
+				      insn->access ? &run->operands[run->operand] : NULL, &cost);
+		run->operand += insn->access != 0;
+		run->cycles += cost_cycles(&cost);
+		misses += pack_misses(&cost);
+	}
+	return misses;
+}
+
+void retimer_run_model(struct retimer *retimer, const uint32_t *step, size_t answered)
+{
+	const struct timing_config *timing = &retimer->setup.timing;
+	struct model_run run = { { request_data, request_at },
+				 retimer,
+				 step_code(retimer->codes, *step),
+				 .operands = step + 1,
+				 .answered = answered };
+	struct pipeline pipeline = retimer_pipeline(retimer);
+	struct memo_node leaf = { NODE_LEAF, .misses = 0 };
+
+	retimer->trail.count = 0;
+	if (run.code->kind == CODE_BLOCK) {
+		leaf.misses = run_block(&run, &pipeline, *step);
+		leaf.instructions = (uint8_t)run.code->insn_count;
+	} else if (timing_model(timing)->interrupt) {
+		struct timed_insn flushed = describe(&run, 0, false);
+
+		timing_model(timing)->interrupt(timing, &pipeline, &flushed, 0, &run.probe);
+	}
+	leaf.cycles = run.cycles;
+	leaf.state = retimer_intern_state(retimer, &pipeline);
+	must_push(&retimer->trail, leaf);
+}

@@ -1,0 +1,79 @@
+/*
+ * Inside a retimer (retime.h). A timing model is a pure function of its state, an instruction and
+ * the responses to its requests (cpu/timing/pipeline.h), so a retimer memoizes it. For a state and a
+ * step, the memo has a tree: each node is a request with one response to it, and each leaf has the
+ * cost and the next state. retime.c walks the trees, and retime_model.c runs the model to grow them.
+ */
+#ifndef TOOLS_ANALYSIS_WHATIF_RETIMER_H
+#define TOOLS_ANALYSIS_WHATIF_RETIMER_H
+
+#include "cpu/timing/pipeline.h"
+#include "tools/analysis/whatif/retime.h"
+
+/* What a node's `operand` is. The first three also stand for the most frequent requests. */
+enum node_kind {
+	NODE_FETCH,   /* a paddr */
+	NODE_LOAD,    /* the number of one of the step's operands */
+	NODE_STORE,   /* likewise */
+	NODE_LEAF,
+	NODE_AT,      /* a paddr, or a time from the block's start */
+	NODE_OPERAND, /* the number of an operand, which is a paddr */
+	NODE_CONTROL, /* the number of an operand, which was written to a cache block register */
+};
+
+enum { LEAF_MISS_BITS = 10 };
+
+/* A node's child is the next in memory. */
+struct memo_node {
+	uint8_t kind;	 /* enum node_kind */
+	uint8_t request; /* enum cache_request */
+	uint8_t instructions; /* of a leaf */
+	union {
+		struct {
+			uint32_t operand, response;
+			uint32_t sibling; /* the same request with a higher response, or 0 */
+		};
+		struct {
+			uint32_t state, cycles;
+			uint32_t misses; /* LEAF_MISS_BITS for each enum cache_level */
+		};
+	};
+};
+
+struct memo_root {
+	uint32_t state, step;
+	uint32_t node; /* 0 in an empty slot */
+	uint32_t operand_count;
+};
+
+struct retimer {
+	struct retimer_setup setup;
+	const struct path_codes *codes;
+	struct bus bus;
+	struct timed_memory memory;
+	struct retimed totals;
+	uint64_t slept;
+
+	struct intern_table states;
+	uint32_t state;
+	VECTOR(struct memo_node) nodes;
+	struct memo_root *roots; /* a hash table */
+	uint32_t root_mask, root_count;
+	VECTOR(uint32_t) responses;	/* of the current walk; has room for the longest */
+	VECTOR(struct memo_node) trail; /* see retimer_run_model */
+};
+
+uint32_t retimer_intern_state(struct retimer *retimer, const struct pipeline *pipeline);
+struct pipeline retimer_pipeline(const struct retimer *retimer);
+
+/* Makes a node's request. */
+uint32_t retimer_respond(struct retimer *retimer, const struct memo_node *node,
+			 const uint32_t *operands);
+
+/*
+ * Runs the model on a block or an interrupt, and leaves its nodes in `trail`, down to the leaf. The
+ * first `answered` requests have been made already, and have their responses in `responses`.
+ */
+void retimer_run_model(struct retimer *retimer, const uint32_t *step, size_t answered);
+
+#endif
