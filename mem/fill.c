@@ -9,7 +9,7 @@
 #include "support/base/bits.h"
 #include "support/base/random.h"
 
-enum { EXIT_NOP = 0x15000001 };
+enum { EXIT_NOP = 0x15000001, LEAST_PERIOD = 1 << 16, FEW_TILES = 128 };
 
 bool fill_is_zero(const struct fill *fill)
 {
@@ -37,15 +37,25 @@ static void generate(uint8_t *bytes, size_t size, const struct fill *fill)
 }
 
 /* Makes each byte from `start` to `end` equal to its counterpart in the first period. */
-static void repeat(uint8_t *bytes, uint64_t start, uint64_t end)
+static void repeat(uint8_t *bytes, uint64_t period, uint64_t start, uint64_t end)
 {
 	while (start < end) {
-		uint64_t phase = start % FILL_PERIOD;
-		uint64_t part = min_u64(end - start, FILL_PERIOD - phase);
+		uint64_t phase = start % period;
+		uint64_t part = min_u64(end - start, period - phase);
 
 		memcpy(bytes + start, bytes + phase, part);
 		start += part;
 	}
+}
+
+/* Any period suits one repeated word. A long one takes time to write, and a short one to map. */
+static uint64_t period_of(const struct fill *fill, uint64_t size)
+{
+	uint64_t period = fill->kind == FILL_RANDOM ? FILL_PERIOD : LEAST_PERIOD;
+
+	while (period < FILL_PERIOD && size / period > FEW_TILES)
+		period *= 2;
+	return period;
 }
 
 int tile_create(const void *bytes, size_t size, size_t copies)
@@ -67,15 +77,16 @@ bool tile_map(int tile, void *at, size_t size)
 }
 
 /* Repeats the period before `*at` as tiles, as far as whole ones fit. */
-static bool lay_tiles(uint8_t *bytes, uint64_t *at, uint64_t size, struct error *err)
+static bool lay_tiles(uint8_t *bytes, uint64_t period, uint64_t *at, uint64_t size,
+		      struct error *err)
 {
-	int tile = tile_create(bytes + *at - FILL_PERIOD, FILL_PERIOD, 1);
+	int tile = tile_create(bytes + *at - period, period, 1);
 	bool good = true;
 
 	if (tile < 0)
 		return true; /* The caller copies instead. */
-	for (; good && *at + FILL_PERIOD <= size; *at += FILL_PERIOD)
-		if (!tile_map(tile, bytes + *at, FILL_PERIOD))
+	for (; good && *at + period <= size; *at += period)
+		if (!tile_map(tile, bytes + *at, period))
 			good = fail(err, "cannot fill the guest's memory: %s", strerror(errno));
 	close(tile);
 	return good;
@@ -85,15 +96,16 @@ bool fill_memory(struct bus *bus, const struct region *memory, const struct fill
 		 struct error *err)
 {
 	uint8_t *bytes = bus->memory + memory->base;
+	uint64_t period = period_of(fill, memory->size);
 	uint64_t to_page = -(uintptr_t)bytes % (uintptr_t)sysconf(_SC_PAGESIZE);
-	uint64_t done = min_u64(memory->size, FILL_PERIOD + to_page);
+	uint64_t done = min_u64(memory->size, period + to_page);
 
 	if (fill_is_zero(fill))
 		return true;
-	generate(bytes, min_u64(memory->size, FILL_PERIOD), fill);
-	repeat(bytes, FILL_PERIOD, done);
-	if (done + FILL_PERIOD <= memory->size && !lay_tiles(bytes, &done, memory->size, err))
+	generate(bytes, min_u64(memory->size, period), fill);
+	repeat(bytes, period, period, done);
+	if (done + period <= memory->size && !lay_tiles(bytes, period, &done, memory->size, err))
 		return false;
-	repeat(bytes, done, memory->size);
+	repeat(bytes, period, done, memory->size);
 	return true;
 }
