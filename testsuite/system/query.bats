@@ -320,6 +320,11 @@ rows() {
 	refuses "--where: expected == at '=1'" mprofiler --where 'addr=1'
 	refuses "NAME= before an expression" mprofiler --by 'addr>>13'
 	refuses "reads is the name of a metric" mprofiler --by 'reads=addr>>12'
+	refuses "dbus is the name of a metric" mprofiler --by 'dbus=addr>>12' --metrics dbus
+	mprofiler --by 'dbus=addr>>4' --where 'dbus >= 0' --sort dbus --format csv >hidden
+	mprofiler --by 'mine=addr>>4' --sort mine --format csv | cut -d, -f1-3 | tail -n +2 >plain
+	[[ $(head -n 1 hidden) == dbus,* && $(head -n 1 hidden) != *,dbus* && -s plain ]]
+	cut -d, -f1-3 hidden | tail -n +2 | cmp - plain
 	mprofiler --by 'task=6+1' --where 'task == 7' --format json | jq_strict '[.rows[].task] == [7]'
 	refuses "names page twice" mprofiler --by page,page
 	refuses "expected a key" mprofiler --by page,

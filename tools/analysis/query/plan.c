@@ -38,6 +38,13 @@ static const struct plan_column *column_named(const struct query_plan *plan, con
 	return NULL;
 }
 
+static bool refuse_metric_as_column(const char *name, struct error *err)
+{
+	return fail(err, "--by: %s is the name of a metric; call the expression something else",
+		    name);
+}
+
+/* NAME=EXPR hides a metric that is not shown anyway, so that a new metric breaks no query. */
 static bool parse_column(struct query_plan *plan, struct plan_column *column, struct error *err)
 {
 	struct expr_parser *parser = &plan->parser;
@@ -50,10 +57,8 @@ static bool parse_column(struct query_plan *plan, struct plan_column *column, st
 	if (!parser_accept(parser, "=")) {
 		column->key = key_named(column->name);
 		column->node = parser_key(parser, column->name);
-	} else if (metric_named(column->name)) {
-		return fail(err,
-			    "--by: %s is the name of a metric; call the expression something else",
-			    column->name);
+	} else if (metric_named(column->name) && metric_named(column->name)->flags & METRIC_USUAL) {
+		return refuse_metric_as_column(column->name, err);
 	} else {
 		column->node = parser_expression(parser);
 	}
@@ -156,7 +161,8 @@ static bool parse_metrics(struct query_plan *plan, const char *text, struct erro
 
 	if (!text) {
 		for (uint32_t i = 0; i < metric_count; i++)
-			add_metric(plan, &all_metrics[i]);
+			if (!column_named(plan, all_metrics[i].name))
+				add_metric(plan, &all_metrics[i]);
 		return true;
 	}
 	parser_start(parser, "--metrics", text, err);
@@ -165,6 +171,8 @@ static bool parse_metrics(struct query_plan *plan, const char *text, struct erro
 			return parser_expected(parser, "a metric");
 		if (!metric_named(name))
 			return metric_fail_unknown(&(struct nearest){ .wanted = name }, err);
+		if (column_named(plan, name))
+			return refuse_metric_as_column(name, err);
 		add_metric(plan, metric_named(name));
 	} while (parser_accept(parser, ","));
 	return !*parser->at || parser_expected(parser, "a comma");
@@ -174,8 +182,8 @@ static bool parse_sort(struct query_plan *plan, const char *name, struct error *
 {
 	struct nearest nearest = { .wanted = name };
 
-	plan->sort_metric = metric_named(name);
 	plan->sort_column = column_named(plan, name);
+	plan->sort_metric = plan->sort_column ? NULL : metric_named(name);
 	if (plan->sort_metric)
 		add_metric(plan, plan->sort_metric);
 	if (plan->sort_metric || plan->sort_column)
