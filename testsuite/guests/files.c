@@ -38,14 +38,15 @@ static int tail(const char *path)
 	return fclose(file);
 }
 
-/* Uses a file that has no name any more. */
+/* Uses a file that has no name any more. With an empty path it is tmpfile's. */
 static int scratch(const char *path)
 {
-	FILE *file = fopen(path, "w+");
+	FILE *file = *path ? fopen(path, "w+") : tmpfile();
 
 	if (!file)
 		return -1;
-	remove(path);
+	if (*path)
+		remove(path);
 	fputs("kept", file);
 	rewind(file);
 	puts(fgets(buffer, 100, file) ? buffer : "lost");

@@ -124,3 +124,12 @@ folder() {
 	refuses "a newlib program's arguments follow --" sim "$program" argument
 	refuses 'cannot be over 64 KiB' sim "$program" -- "$(printf '%070000d' 0)"
 }
+
+@test "tmpfile works in the folder, and leaves nothing there" {
+	mkdir data
+	run -0 files --dir=data -- scratch '' scratch ''
+	[ "$output" = $'kept\nkept' ]
+	[ -z "$(ls -A data)" ]
+	run -1 files -- scratch ''
+	[ "$output" = 'Function not implemented' ]
+}

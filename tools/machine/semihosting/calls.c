@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "cpu/isa/abi.h"
@@ -27,13 +28,33 @@ static uint32_t guest_errno(int64_t error)
 	}
 }
 
+/*
+ * For tmpfile and tmpnam, newlib makes names such as /tmp//t1.0 of a process id and a count. Those
+ * become hidden files of the folder.
+ */
+static void move_temporary_name(char *path)
+{
+	static const char folder[] = "/tmp/";
+	char *name = strrchr(path, '/');
+	int length = 0;
+
+	if (strncmp(path, folder, strlen(folder)) == 0)
+		sscanf(path + strlen(folder) - 1, "%*[/]t%*[0-9a-f].%*[0-9a-f]%n", &length);
+	if (length && !path[strlen(folder) - 1 + (size_t)length]) {
+		path[0] = '.';
+		path[strlen(folder) - 1] = '-';
+		memmove(path + strlen(folder), name + 1, strlen(name));
+	}
+}
+
 static int read_path(const struct machine *machine, uint32_t address, char path[GUEST_PATH_BYTES])
 {
 	size_t size = inspect_read(machine, SPACE_DATA, address, path, GUEST_PATH_BYTES);
 
-	if (memchr(path, '\0', size))
-		return 0;
-	return size < GUEST_PATH_BYTES ? -EFAULT : -ENAMETOOLONG;
+	if (!memchr(path, '\0', size))
+		return size < GUEST_PATH_BYTES ? -EFAULT : -ENAMETOOLONG;
+	move_temporary_name(path);
+	return 0;
 }
 
 static struct guest_file *file_of(struct guest_files *files, uint32_t descriptor)
