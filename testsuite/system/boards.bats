@@ -109,6 +109,34 @@ dumped() {
 	refuses 'an input of this run (the board)' sim -q --board=soc.dtb --stats=soc.dtb p.elf
 }
 
+@test "nodes of one name, and a node's windows, get names of their own" {
+	dtc -q -o soc.dtb <<-'END'
+		/dts-v1/; / { #address-cells = <1>; #size-cells = <1>;
+		memory@0 { reg = <0 0x8000 0x10000 0x8000>; };
+		i2c@a0000000 { reg = <0xa0000000 0x100>; };
+		I2C@a0001000 { reg = <0xa0001000 0x100 0xa0002000 0x100>; }; };
+	END
+	[ "$(dumped registers --board=soc.dtb | cut -d'"' -f2 | xargs)" = 'i2c I2C_a0001000 I2C_a0002000' ]
+	[ "$(dumped memory --board=soc.dtb | cut -d'"' -f2 | xargs)" = 'memory memory_10000' ]
+}
+
+@test "a library is loaded only when it is needed, and named if it cannot be" {
+	prober p
+	dtc -q -o soc.dtb "$BOARDS/soc.dts"
+	echo '{}' >csr.json
+	mkdir broken
+	touch broken/lib{dw.so.1,expat.so.1,fdt.so.1,jansson.so.4}
+	broken() { bounded env LD_LIBRARY_PATH=broken "$BUILD/sim" -q "$@" p.elf; }
+	broken
+	refuses 'cannot load libexpat' broken --svd="$BOARDS/soc.svd"
+	refuses 'cannot load libfdt' broken --board=soc.dtb
+	refuses 'cannot load libfdt' broken --dump-dtb=tree
+	refuses 'cannot load libjansson' broken --board=csr.json
+	or1k-elf-gcc -g -nostdlib -Wl,-Ttext=0x100,-e,0x100 -x c -o p.elf - <<<'void f(void) { for (;;); }'
+	run broken --commands=<(echo 'info line f')
+	[[ $output == *'cannot load libdw'* ]]
+}
+
 @test "a generated device tree imports as the board that it came from" {
 	local keys=(--set uart.reg_shift=2 --set uart.reg_width=4 --set pic.edge_trigger=1)
 	sim "${keys[@]}" --dump-dtb=first.dtb

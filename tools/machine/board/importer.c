@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <strings.h>
 
 #include "peripheral/bank/bank.h"
 #include "support/config/lexer.h"
@@ -121,11 +122,35 @@ void import_name(struct importer *importer, const char *name)
 	import_value(importer, "name", plain);
 }
 
+/* Whether a section of the present type has this name at another address. */
+static bool is_taken(const struct importer *importer, const char *name, uint64_t base)
+{
+	const struct section *at = config_section(importer->config, importer->section->type->name);
+
+	/* A board with more than the bus takes is refused later. */
+	for (uint32_t i = 0; i < BUS_MAX_REGIONS && at != importer->section;
+	     i++, at = section_next_of_type(at))
+		if (section_u32(at, "baseaddr") != base &&
+		    strcasecmp(section_text(at, "name", ""), name) == 0)
+			return true;
+	return false;
+}
+
+/* Of several that would share a name, the first keeps it and the others add their address. */
+static void import_region(struct importer *importer, const char *type, const char *name,
+			  uint64_t base)
+{
+	import_section(importer, type);
+	import_name(importer, name);
+	name = importer->failed ? NULL : section_text(importer->section, "name", "");
+	if (name && is_taken(importer, name, base))
+		import_key(importer, "name", "%.54s_%" PRIx64, name, base);
+	import_number(importer, "baseaddr", base);
+}
+
 void import_memory(struct importer *importer, const char *name, uint64_t base, uint64_t size)
 {
-	import_section(importer, "memory");
-	import_name(importer, name);
-	import_number(importer, "baseaddr", base);
+	import_region(importer, "memory", name, base);
 	import_number(importer, "size", size);
 }
 
@@ -135,8 +160,6 @@ void import_bank(struct importer *importer, const char *name, uint64_t base, uin
 	uint64_t start = base / WIDTH_32 * WIDTH_32;
 	uint64_t words = (base - start + min_u64(size, MAX_BANK_BYTES) + WIDTH_32 - 1) / WIDTH_32;
 
-	import_section(importer, "registers");
-	import_name(importer, name);
-	import_number(importer, "baseaddr", start);
+	import_region(importer, "registers", name, start);
 	import_number(importer, "size", min_u64(max_u64(words, 1) * WIDTH_32, MAX_BANK_BYTES));
 }
