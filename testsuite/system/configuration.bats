@@ -99,6 +99,12 @@ says() {
 	says "$board" --set dc.enabled=0 --stats=s.json
 	[[ $stderr == 'sim: warning: cpu.predictor has no effect in the flat timing model' ]]
 	holds s.json '.timing == "flat"'
+	says "$RAM section cpu sbuf_len = 4 end" --timing=or1200
+	[[ $stderr == 'sim: warning: cpu.sbuf_len has no effect in the or1200 timing model' ]]
+	says "$RAM section l2 enabled = 1 missdelay = 9 end section sdram enabled = 1 end" --timing=mor1kx
+	[[ $stderr == "sim: warning: l2.missdelay has no effect, since section sdram times the L2's misses" ]]
+	says "$RAM section l2 enabled = 1 missdelay = 9 end section cpu sbuf_len = 4 end" --timing=mor1kx
+	[[ -z $stderr ]]
 	says "$board" --set dc.enabled=1 --timing=off
 	[[ -z $stderr ]]
 }

@@ -74,6 +74,9 @@ hangs() {
 	hangs K tick-storm 'never acknowledged'
 	run -121 shell 2 I
 	[[ $output == *'interrupt-storm: the interrupt from uart on line 2 is never serviced'* ]]
+	[[ $output != *'no PIC'* ]]
+	run -121 shell 2 I --set pic.enabled=0
+	[[ $output == *'interrupt-storm: '*'The board has no PIC'*'pic.enabled=1'* ]]
 	hangs F endless-loop 'waits for ready' --max-instructions=1e12
 	hangs M endless-loop 'uart has raised interrupt line 2, but PICMR masks it'
 	hangs W endless-loop 'waits for ready*The tick timer runs'

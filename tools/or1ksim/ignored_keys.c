@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "support/config/edit.h"
 #include "tools/machine/sections.h"
 
 struct key_list {
@@ -72,14 +73,39 @@ void report_unbuilt(const struct config *config)
 			       list.count == 1 ? "has" : "have");
 }
 
+static void add_if_changed(struct key_list *list, const struct section *section, const char *name)
+{
+	const struct config_key *key = type_find_key(section->type, name);
+
+	if (section_is_enabled(section) && is_changed(key, section_setting(section, name)))
+		add_once(list, section, key);
+}
+
+static void report_delays_of_l2(const struct config *config)
+{
+	struct key_list list = { .count = 0 };
+
+	add_if_changed(&list, config_section(config, "l2"), "missdelay");
+	add_if_changed(&list, config_section(config, "l2"), "writebackdelay");
+	if (list.count)
+		report_warning(&config->reporter,
+			       "%s %s no effect, since section sdram times the L2's misses",
+			       list.text, list.count == 1 ? "has" : "have");
+}
+
 void report_untimed_keys(const struct config *config)
 {
 	int64_t model = section_number(config_section(config, "cpu"), "timing");
 	struct key_list list =
 		list_changed_keys(config, KEY_ANY_TIMING & ~timing_models[model]->keys);
 
+	if (model == MODEL_OR1200)
+		add_if_changed(&list, config_section(config, "cpu"), "sbuf_len");
 	if (list.count)
 		report_warning(&config->reporter, "%s %s no effect in the %s timing model",
 			       list.text, list.count == 1 ? "has" : "have",
 			       timing_model_names[model]);
+	if (timing_models[model]->keys & KEY_SYSTEM &&
+	    section_is_enabled(config_section(config, "sdram")))
+		report_delays_of_l2(config);
 }

@@ -212,6 +212,11 @@ static void write_storm(struct explanation *out, const struct taken_exception *t
 	} else if (vector == VECTOR_INTERRUPT) {
 		fputs(" is never serviced: its handler returns with the request still pending",
 		      out->what);
+		if (!out->machine->processor.pic.enabled)
+			fputs("The board has no PIC, so PICMR masks no line and PICSR shows none. "
+			      "To have one, "
+			      "use --set pic.enabled=1.\n",
+			      out->notes);
 		note_interrupt_causes(out, taken->entry.address);
 	}
 }
