@@ -243,3 +243,15 @@ shows() {
 		'"medium" hit Breakpoint 4' '"high" \(blocked, ' 'exited normally'
 	run -1 grep SIGTRAP gdb.out
 }
+
+@test "the console numbers and names threads as GDB does" {
+	"$SRCDIR/testsuite/system/rtos/build-kernel" app freertos reuse
+	local stops=('break foreman' continue 'break worker' continue 'break delay' continue delete
+		'break worker' continue 'info threads')
+	printf '%s\n' "${stops[@]}" | sim -q -i app | awk '/^[* ] [0-9]+ +[a-z]/ { sub(/^./, ""); print $1, $2 }' >console
+	grep -x '5 worker#2' console
+	serve app
+	printf '%s\n' "${stops[@]}" 'monitor info threads' kill | debug app
+	sed -En 's/^[* ] ([0-9]+) +Thread [0-9]+ "([^"]*)".*/\1 \2/p' gdb.out | cmp - console
+	awk '/^[* ] [0-9]+ +[a-z]/ { sub(/^./, ""); print $1, $2 }' gdb.out | cmp - console
+}

@@ -163,35 +163,45 @@ tasks() {
 	says 'error: endless-' 'task: poller$' 'tasks:' 'poller: running'
 }
 
-# shows_threads 'SIM-ARGUMENTS' COMMAND...: after the commands, the deadlocked tasks can be inspected.
+# shows_threads SENSOR 'SIM-ARGUMENTS' COMMAND...: after the commands, the deadlocked tasks can be
+# inspected, and the first of them has that number.
 shows_threads() {
-	commands "$@" 'info threads' 'thread logger' 'bt' 'thread apply all bt'
-	says ' sensor ' ' logger ' 'Switching to thread 3 \(logger\)' 'in take ' \
-		'in take_both .*mark=222' 'in logger' 'Thread 2 \(sensor\)' 'in take_both .*mark=111' 'Thread 3'
+	commands "${@:2}" 'info threads' 'thread logger' 'bt' 'thread apply all bt'
+	says ' sensor ' ' logger ' "Switching to thread $(($1 + 1)) \(logger\)" 'in take ' \
+		'in take_both .*mark=222' 'in logger' "Thread $1 \(sensor\)" 'in take_both .*mark=111' "Thread $(($1 + 1))"
 }
 
 @test "the console shows blocked tasks, whichever way the kernel saves them" {
 	for kernel in "${KERNELS[@]}"; do
 		build "$kernel" deadlock
-		shows_threads "${described[*]} app" 'break finished' c
-		says '^\* 1 +supervisor .* running +finished' '2 +sensor .* blocked on log_lock, held by logger'
+		shows_threads 3 "${described[*]} app" 'break finished' c
+		says '^\* 2 +supervisor .* running +finished' '3 +sensor .* blocked on log_lock, held by logger'
 	done
 	for style in PUSHED BY_EXCEPTION IN_CONTROL_BLOCK; do
 		build own deadlock -D$style
-		shows_threads "${TWO_KEYS[*]} app" 'break finished' c
+		shows_threads 3 "${TWO_KEYS[*]} app" 'break finished' c
 	done
 }
 
 @test "threads are there after --restore and in the past" {
 	build lk deadlock
 	run -123 sim -q --max-cycles=100000 --save=saved app
-	shows_threads '--restore=saved app'
+	shows_threads 3 '--restore=saved app'
 	commands app 'break finished' c 'break take_both' rc 'info threads' delete 'break start' rc 'info threads'
-	says '2 +sensor +2 +blocked  ' '\* 3 +logger +1 +running +take_both' '2 +sensor +2 +ready +sensor' 'No thread runs yet'
+	says '3 +sensor +2 +blocked  ' '\* 4 +logger +1 +running +take_both' '3 +sensor +2 +ready +sensor' 'No thread runs yet'
 
 	build own deadlock -DSTATIC_TASKS
 	run -123 sim -q --max-cycles=100000 --save=saved app
-	shows_threads "${TWO_KEYS[*]} --restore=saved app"
+	shows_threads 3 "${TWO_KEYS[*]} --restore=saved app"
+}
+
+@test "the console tells a reused control block's tasks apart, also in the past" {
+	for kernel in lk freertos; do
+		build $kernel reuse
+		commands app 'break worker' c thread c thread c 'thread worker#3' rc thread rc thread
+		says 'is thread 2 \(worker\)' 'is thread 2 \(worker#2\)' 'to thread 2 \(worker#3\)' \
+			'is thread 2 \(worker#2\)' 'is thread 2 \(worker\)'
+	done
 }
 
 @test "a recording that starts from a snapshot knows the tasks and their states" {
@@ -205,9 +215,9 @@ shows_threads() {
 	build freertos inversion
 	commands app 'break medium' c 'break give' c 'thread high' 'step' 'set $r14 = 1' 'p $pc' 'p $sp' 'p $r14' \
 		'delete' 'break *$pc if $sp == $2' c 'p $pc == $1 && $r14 == $3' 'thread'
-	says 'Only the running thread' 'can be changed' '^\$4 = (1|true)' 'Current is thread 4 \(high\)'
+	says 'Only the running thread' 'can be changed' '^\$4 = (1|true)' 'Current is thread 5 \(high\)'
 	commands app 'break give' c 'thread high' finish thread
-	says 'Run till exit' 'Current is thread 4 \(high\)'
+	says 'Run till exit' 'Current is thread 5 \(high\)'
 }
 
 @test "the GDB server lists threads, and gives each its own registers" {
@@ -258,5 +268,5 @@ shows_threads() {
 	commands app 'break finished' c 'set thread_list.next->next = thread_list.next' 'info threads' \
 		'set _current_thread->name[0] = 27' 'set thread_list.next = 0x7ffffff0' 'info threads' \
 		'set _current_thread = 3' 'info threads'
-	says ' idle ' '\* 1 +\?upervisor' 'No threads'
+	says ' idle ' '\* 2 +\?upervisor' 'No threads'
 }

@@ -228,12 +228,15 @@ static bool open_device_log(struct invocation *sim)
 			       sim->machine, &sim->err);
 }
 
-/* Whether a debugger needs the probes, and so a recorder, to know of every task. */
+/*
+ * Whether a debugger needs the probes, and so a recorder, to know of every task and to tell
+ * namesakes apart. Linux has tids for that.
+ */
 static bool debugger_needs_probes(const struct invocation *sim)
 {
 	const struct os *os = starts_in_debugger(sim) ? machine_os(sim->machine) : NULL;
 
-	return os && os->lacks_lists;
+	return os && !image_is_linux_kernel(sim->image);
 }
 
 static bool start_machine(struct invocation *sim)

@@ -8,6 +8,7 @@
 #include "support/host/text_file.h"
 #include "support/image/debug_files.h"
 #include "tools/debug/console/session.h"
+#include "tools/machine/inspect/thread_numbers.h"
 
 enum { MAX_SCRIPT_DEPTH = 16 };
 
@@ -195,6 +196,7 @@ bool session_execute(struct session *session, const char *line, FILE *out, struc
 	session->out = out;
 	session->err = err;
 	session_note_interrupts(session);
+	inspect_number_threads(session->machine);
 	return !*text || dispatch_checking_memory(session, skip_blanks(text));
 }
 

@@ -3,15 +3,29 @@
 #include "tools/debug/console/show.h"
 #include "tools/guest/os/linux/linux.h"
 #include "tools/machine/inspect/saved_registers.h"
-#include "tools/machine/inspect/tasks.h"
+#include "tools/machine/inspect/thread_numbers.h"
 #include "tools/machine/probes/os_probes.h"
+
+static uint32_t number_of(const struct session *session, const struct os_task *task)
+{
+	return thread_number(machine_thread_numbers(session->machine), thread_id(task));
+}
+
+static int by_number(const void *left, const void *right, void *session)
+{
+	return (int)(number_of(session, left) - number_of(session, right));
+}
 
 static bool list_tasks(struct session *session, struct task_list *tasks)
 {
 	struct error why;
 
-	if (inspect_tasks(session->machine, tasks))
+	if (inspect_tasks(session->machine, tasks)) {
+		if (tasks->count)
+			qsort_r(tasks->items, tasks->count, sizeof(*tasks->items), by_number,
+				session);
 		return true;
+	}
 	if (linux_is_unreadable(session->machine->setup.image, &why))
 		return fail(session->err, "Linux's tasks cannot be read: %.200s.", why.message);
 	return fail(session->err, "No operating system was recognised. Compile the kernel with -g, "
@@ -72,8 +86,8 @@ bool show_threads(struct session *session, char *arguments UNUSED)
 
 		if (at->has_priority)
 			snprintf(priority, sizeof(priority), "%" PRId32, at->priority);
-		fprintf(session->out, "%c %-3td %-*s  %8s  %-*s  ",
-			is_selected(session, &tasks, at) ? '*' : ' ', at - tasks.items + 1,
+		fprintf(session->out, "%c %-3" PRIu32 " %-*s  %8s  %-*s  ",
+			is_selected(session, &tasks, at) ? '*' : ' ', number_of(session, at),
 			name_width, label_of(at).text, priority, state_width,
 			inspect_task_state(session->machine, &tasks, at).text);
 		show_place(session, &tasks, at);
@@ -89,10 +103,11 @@ static const struct os_task *find_thread(struct session *session, const struct t
 {
 	const struct os_task *found = NULL;
 	uint32_t number;
+	const bool is_number = number_parse_index(text, UINT32_MAX, &number);
 
-	if (number_parse_index(text, tasks->count + 1, &number) && number)
-		return &tasks->items[number - 1];
 	for (const struct os_task *at = tasks->items; at < vector_end(tasks); at++) {
+		if (is_number && number == number_of(session, at))
+			return at;
 		if (*text ? strcmp(at->name, text) != 0 : !is_selected(session, tasks, at))
 			continue;
 		if (found) {
@@ -139,7 +154,8 @@ static bool apply_to_all(struct session *session, const struct task_list *tasks,
 	bool done = true;
 
 	for (size_t i = 0; done && i < tasks->count; i++) {
-		fprintf(session->out, "\nThread %zu (%s):\n", i + 1, tasks->items[i].name);
+		fprintf(session->out, "\nThread %" PRIu32 " (%s):\n",
+			number_of(session, &tasks->items[i]), tasks->items[i].name);
 		if (switch_to(session, tasks, &tasks->items[i]))
 			done = session_execute(session, line, session->out, session->err);
 		else
@@ -164,8 +180,8 @@ static bool choose(struct session *session, const struct task_list *tasks, char 
 	task = find_thread(session, tasks, arguments);
 	if (!task || (*arguments && !switch_to(session, tasks, task)))
 		return false;
-	fprintf(session->out, "[%s thread %td (%s)]\n#%-2zu ",
-		*arguments ? "Switching to" : "Current is", task - tasks->items + 1, task->name,
+	fprintf(session->out, "[%s thread %" PRIu32 " (%s)]\n#%-2zu ",
+		*arguments ? "Switching to" : "Current is", number_of(session, task), task->name,
 		session->selected);
 	show_frame(session, session_frame(session), true);
 	return true;

@@ -5,6 +5,7 @@
 
 #include "tools/debug/console/console.h"
 #include "tools/debug/gdb/handlers.h"
+#include "tools/machine/inspect/thread_numbers.h"
 #include "tools/machine/probes/os_probes.h"
 
 static void send_reply(struct stub *stub)
@@ -193,6 +194,7 @@ struct stub *stub_open(struct debugger *debugger, struct stub_link link)
 	stub->debugger = debugger;
 	stub->machine = debugger_machine(debugger);
 	stub->link = link;
+	thread_numbers_clear(machine_thread_numbers(stub->machine));
 	stub->signal = SIGNAL_TRAP;
 	return stub;
 }

@@ -7,29 +7,27 @@
 #include "support/base/bytes_stream.h"
 #include "tools/debug/gdb/handlers.h"
 #include "tools/machine/inspect/saved_registers.h"
-#include "tools/machine/inspect/tasks.h"
+#include "tools/machine/inspect/thread_numbers.h"
 #include "tools/machine/probes/os_probes.h"
 
-enum { PROCESSOR_THREAD = 1, IDS_IN_REPLY = 256 };
-
-static uint32_t id_of(const struct os_task *task)
-{
-	return task->tid ? task->tid : task->control_block;
-}
+enum { IDS_IN_REPLY = 256 };
 
 uint32_t stub_running_thread(const struct stub *stub)
 {
 	struct os_task task;
+	uint32_t id = stub->stepped_thread;
 
-	if (stub->stepped_thread)
-		return stub->stepped_thread;
-	return inspect_running_task(stub->machine, &task) ? id_of(&task) : PROCESSOR_THREAD;
+	if (!id)
+		id = inspect_running_task(stub->machine, &task) ? thread_id(&task)
+								: PROCESSOR_THREAD;
+	thread_number(machine_thread_numbers(stub->machine), id);
+	return id;
 }
 
 static struct os_task *find_thread(const struct task_list *tasks, uint32_t id)
 {
 	for (struct os_task *at = tasks->items; at < vector_end(tasks); at++)
-		if (id_of(at) == id)
+		if (thread_id(at) == id)
 			return at;
 	return NULL;
 }
@@ -41,6 +39,7 @@ static struct task_list list_threads(const struct stub *stub)
 	struct task_list tasks;
 
 	inspect_tasks(stub->machine, &tasks);
+	thread_numbers_update(machine_thread_numbers(stub->machine), processor.tid, &tasks);
 	if (!find_thread(&tasks, processor.tid))
 		(void)vector_insert(&tasks, 0, processor);
 	return tasks;
@@ -115,7 +114,7 @@ enum answer stub_list_more_threads(struct stub *stub, struct request *request UN
 
 	for (size_t i = first; i < end; i++)
 		reply_print(&stub->reply, "%c%" PRIx32, i == first ? 'm' : ',',
-			    id_of(&tasks.items[i]));
+			    thread_id(&tasks.items[i]));
 	if (first >= end)
 		reply_print(&stub->reply, "l");
 	stub->threads_listed = end;
@@ -172,7 +171,7 @@ static void put_threads(FILE *xml, const struct stub *stub)
 
 	fputs("<?xml version='1.0'?><threads>", xml);
 	for (const struct os_task *at = tasks.items; at < vector_end(&tasks); at++) {
-		fprintf(xml, "<thread id='%" PRIx32 "' name='", id_of(at));
+		fprintf(xml, "<thread id='%" PRIx32 "' name='", thread_id(at));
 		put_xml_text(xml, at->control_block ? at->name : "no task");
 		fputs("'>", xml);
 		put_xml_text(xml, details_of(stub, &tasks, at).text);

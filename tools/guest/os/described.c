@@ -201,8 +201,7 @@ static bool open_reader(const struct os_setup *setup, struct os **os, struct err
 		(struct os){ .type = &described_os_type,
 			     .name = kernel->layout.name,
 			     .knows_holders = layout.has_states && layout.task_waits_for.type &&
-					      layout.lock_holder.type,
-			     .lacks_lists = !kernel->layout.task_lists.count };
+					      layout.lock_holder.type };
 	kernel->image = setup->image;
 	kernel->guest = setup->guest;
 	*os = &kernel->os;

@@ -113,7 +113,6 @@ struct os {
 	const struct os_type *type;
 	const char *name;   /* of the kernel */
 	bool knows_holders; /* of the locks that tasks wait for */
-	bool lacks_lists;   /* so list_tasks may miss a task that no probe has seen */
 };
 
 struct os_type {

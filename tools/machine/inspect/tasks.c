@@ -10,10 +10,13 @@ static void make_plain(char *text)
 	text[text_make_plain(text, strlen(text), TEXT_NAME)] = '\0';
 }
 
-static bool read_task(struct os *os, uint32_t control_block, struct os_task *task)
+static bool read_task(const struct machine *machine, uint32_t control_block, struct os_task *task)
 {
+	struct os *os = machine_os(machine);
+
 	if (!control_block || !os->type->read_task(os, control_block, task))
 		return false;
+	machine_name_task(machine, task);
 	make_plain(task->name);
 	if (!task->name[0])
 		snprintf(task->name, sizeof(task->name), "0x%08" PRIx32, control_block);
@@ -42,7 +45,7 @@ bool inspect_tasks(const struct machine *machine, struct task_list *list)
 	for (const uint32_t *at = blocks.items; at < vector_end(&blocks); at++) {
 		struct os_task task;
 
-		if (read_task(os, *at, &task) &&
+		if (read_task(machine, *at, &task) &&
 		    (task.wait.state != OS_ENDED || *at == list->running))
 			(void)vector_push(list, task);
 	}
@@ -63,7 +66,7 @@ bool inspect_running_task(const struct machine *machine, struct os_task *task)
 {
 	struct os *os = machine_os(machine);
 
-	return os && read_task(os, os->type->current_task(os), task);
+	return os && read_task(machine, os->type->current_task(os), task);
 }
 
 /* A futex's address means something only in the process of the task that waits for it. */

@@ -4,7 +4,9 @@
 #include "tools/guest/os/description.h"
 #include "tools/guest/os/linux/linux.h"
 #include "tools/machine/inspect/memory.h"
+#include "tools/machine/inspect/thread_numbers.h"
 #include "tools/machine/probes/process_allocators.h"
+#include "tools/machine/probes/task_names.h"
 
 struct os_probes {
 	struct machine *machine;
@@ -13,6 +15,8 @@ struct os_probes {
 	bool opened;
 	struct os *os;
 	struct process_allocators allocators;
+	struct task_names names;
+	struct thread_numbers numbers;
 	VECTOR(uint32_t) holders; /* by task, the one that it waits for without a timeout; or 0 */
 	bool has_new_deadlock;
 	uint32_t viewed_task;
@@ -86,6 +90,7 @@ static void emit(void *self, const struct trace_event *event)
 
 	cpu_record(probes->machine->cpu, event);
 	process_allocators_see_event(&probes->allocators, probes->machine, event);
+	task_names_see_event(&probes->names, event, cpu_instructions(probes->machine->cpu));
 	if (event->kind == TRACE_TASK_STATE)
 		probes->has_new_deadlock |= note_holder(probes, event->values);
 	if (event->kind != TRACE_TASK || !probes->has_new_deadlock)
@@ -153,6 +158,16 @@ const struct os_guest *machine_os_guest(const struct machine *machine)
 	return &machine->os_probes->guest;
 }
 
+void machine_name_task(const struct machine *machine, struct os_task *task)
+{
+	task_names_complete(&machine->os_probes->names, task, cpu_instructions(machine->cpu));
+}
+
+struct thread_numbers *machine_thread_numbers(const struct machine *machine)
+{
+	return &machine->os_probes->numbers;
+}
+
 void machine_view_task(const struct machine *machine, uint32_t control_block)
 {
 	struct os_probes *probes = machine->os_probes;
@@ -200,5 +215,7 @@ void os_probes_destroy(struct machine *machine)
 	os_close(machine->os_probes->os);
 	process_allocators_free(&machine->os_probes->allocators);
 	vector_free(&machine->os_probes->holders);
+	task_names_free(&machine->os_probes->names);
+	thread_numbers_clear(&machine->os_probes->numbers);
 	free(machine->os_probes);
 }

@@ -18,6 +18,12 @@ struct os *machine_os(const struct machine *machine);
 
 const struct os_guest *machine_os_guest(const struct machine *machine);
 
+/* Gives the task its name in reports, such as "worker#2", if the probes have met it. */
+void machine_name_task(const struct machine *machine, struct os_task *task);
+
+/* Those that the console and the GDB server share; see inspect/thread_numbers.h. */
+struct thread_numbers *machine_thread_numbers(const struct machine *machine);
+
 /*
  * Makes a debugger see user addresses as this task does, until the processor next moves. With 0, or
  * a kernel that has only one address space, it sees them as the processor does.
