@@ -1,7 +1,7 @@
 /* The ring of buffers between the engine and the thread that writes the files. */
 #include "support/trace/recorder/setup.h"
 
-#include <signal.h>
+#include <assert.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -27,6 +27,7 @@ struct recorder {
 	trace_callback *show; /* or NULL */
 	void *show_self;
 	const uint32_t *shown; /* how far `show` has seen the window's buffer */
+	bool is_kept;	       /* `show` still needs that buffer */
 	struct tag_definitions shown_definitions;
 
 	pthread_mutex_t lock; /* guards the members up to `totals` */
@@ -175,6 +176,12 @@ void recorder_catch_up(struct recorder *recorder)
 		recorder->show(recorder->show_self, &trace);
 }
 
+void recorder_keep_piece(struct recorder *recorder)
+{
+	static_assert((int)RECORDER_KEPT_PIECES < BUFFER_COUNT, "each buffer has at least a piece");
+	recorder->is_kept = true;
+}
+
 bool recorder_writes_files(const struct recorder *recorder)
 {
 	return recorder->outputs != NULL;
@@ -185,6 +192,8 @@ static void submit_buffer(struct recorder *recorder, uint64_t backlog)
 {
 	recorder_catch_up(recorder);
 	if (!recorder->outputs) {
+		recorder->filled += recorder->is_kept;
+		recorder->is_kept = false;
 		open_window(recorder);
 		return;
 	}
@@ -206,14 +215,8 @@ static void submit_buffer(struct recorder *recorder, uint64_t backlog)
 /* The thread blocks all signals, so a closed pipe or a file size limit only fails a write. */
 static bool start_thread(struct recorder *recorder, struct error *err)
 {
-	sigset_t all;
-	sigset_t before;
-	int error;
+	int error = worker_start_without_signals(&recorder->worker, write_files, recorder);
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = worker_start(&recorder->worker, write_files, recorder);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return !error || fail(err, "cannot start the recorder's thread: %s", strerror(error));
 }
 

@@ -60,6 +60,13 @@ void recorder_show_trace(struct recorder *recorder, trace_callback *show, void *
 /* Passes the trace_callback the trace that it has not seen yet. Leaves the window alone. */
 void recorder_catch_up(struct recorder *recorder);
 
+/*
+ * For the trace_callback: the words of its piece stay as they are until it has been given
+ * RECORDER_KEPT_PIECES more, or the recorder is muted, lent or has its tags flushed.
+ */
+enum { RECORDER_KEPT_PIECES = 7 };
+void recorder_keep_piece(struct recorder *recorder);
+
 /* False if the trace is for the callback alone. */
 bool recorder_writes_files(const struct recorder *recorder);
 

@@ -42,6 +42,7 @@ static void drain(void *self)
 static void see_trace(struct checker *checker, const struct raw_trace *trace)
 {
 	if (checker->may_queue && !checker->was_caught_up) {
+		recorder_keep_piece(checker->machine->recorder);
 		trace_queue_add(&checker->queue, trace, checker->machine->clock.now);
 	} else {
 		drain(checker);

@@ -9,7 +9,7 @@ void trace_queue_open(struct trace_queue *queue, trace_consumer *consume, void *
 
 static bool consume(struct trace_queue *queue, const struct queued_piece *piece)
 {
-	struct raw_trace trace = { .start = piece->words.items, .end = vector_end(&piece->words) };
+	struct raw_trace trace = { .start = piece->start, .end = piece->end };
 
 	for (size_t i = 0; i < piece->definitions.count; i++)
 		if (!vector_push(&queue->definitions, piece->definitions.items[i]))
@@ -82,17 +82,9 @@ void trace_queue_drain(struct trace_queue *queue)
 		wait_for(queue, queue->added);
 }
 
-/* The checker's inner loop reads a little past the end, as it may in the recorder's buffers. */
-static bool copy_piece(struct trace_queue *queue, struct queued_piece *piece,
-		       const struct raw_trace *trace)
+static bool copy_definitions(struct trace_queue *queue, struct queued_piece *piece,
+			     const struct raw_trace *trace)
 {
-	size_t count = (size_t)(trace->end - trace->start);
-
-	if (!vector_reserve(&piece->words, count + RAW_SLACK_WORDS))
-		return false;
-	memcpy(piece->words.items, trace->start, count * sizeof(uint32_t));
-	memset(piece->words.items + count, 0, RAW_SLACK_WORDS * sizeof(uint32_t));
-	piece->words.count = count;
 	piece->definitions.count = 0;
 	while (queue->definitions_sent < trace->definition_count)
 		if (!vector_push(&piece->definitions,
@@ -108,7 +100,9 @@ void trace_queue_add(struct trace_queue *queue, const struct raw_trace *trace, u
 
 	if (queue->added - queue->awaited == QUEUED_PIECES)
 		wait_for(queue, queue->added - QUEUED_PIECES / 2);
-	is_copied = copy_piece(queue, piece, trace);
+	is_copied = copy_definitions(queue, piece, trace);
+	piece->start = trace->start;
+	piece->end = trace->end;
 	piece->cycle = cycle;
 	if (!queue->added)
 		worker_start_without_signals(&queue->worker, work, queue);
@@ -160,10 +154,8 @@ void trace_queue_close(struct trace_queue *queue)
 	pthread_cond_signal(&queue->for_worker);
 	pthread_mutex_unlock(&queue->lock);
 	worker_wait(&queue->worker);
-	for (size_t i = 0; i < QUEUED_PIECES; i++) {
-		vector_free(&queue->pieces[i].words);
+	for (size_t i = 0; i < QUEUED_PIECES; i++)
 		vector_free(&queue->pieces[i].definitions);
-	}
 	vector_free(&queue->definitions);
 	pthread_mutex_destroy(&queue->lock);
 	pthread_cond_destroy(&queue->for_worker);

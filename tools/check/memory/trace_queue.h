@@ -8,15 +8,15 @@
 
 #include "support/base/vector.h"
 #include "support/base/worker_pool.h"
-#include "support/trace/raw.h"
+#include "support/trace/recorder/recorder.h"
 
-enum { QUEUED_PIECES = 8 };
+enum { QUEUED_PIECES = RECORDER_KEPT_PIECES };
 
 /* `cycle` is the one at which the piece was added. False if out of memory. */
 typedef bool trace_consumer(void *self, const struct raw_trace *trace, uint64_t cycle);
 
 struct queued_piece {
-	VECTOR(uint32_t) words;
+	const uint32_t *start, *end;
 	VECTOR(struct trace_block) definitions; /* those that earlier pieces lacked */
 	uint64_t cycle;
 };
@@ -48,7 +48,7 @@ void trace_queue_open(struct trace_queue *queue, trace_consumer *consume, void *
 /* Drains the queue first. */
 void trace_queue_close(struct trace_queue *queue);
 
-/* Copies the piece, and waits if the queue is full. Its definitions' words must stay. */
+/* Waits if the queue is full. The recorder must keep the piece, and its tags. */
 void trace_queue_add(struct trace_queue *queue, const struct raw_trace *trace, uint64_t cycle);
 
 /* Returns when all pieces are consumed, or at once if the consumer has led to this call. */
