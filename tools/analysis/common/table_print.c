@@ -35,6 +35,18 @@ static const char *spell_count(uint64_t count, struct number_text *digits)
 	return at;
 }
 
+static const char *spell_address(uint64_t address, struct number_text *digits)
+{
+	char *end = digits->text + NUMBER_BYTES - 1, *at = end;
+
+	*at = '\0';
+	for (; address || end - at < 8; address /= 16)
+		*--at = "0123456789abcdef"[address % 16];
+	*--at = 'x';
+	*--at = '0';
+	return at;
+}
+
 static const char *spell(const struct cell *cell, enum table_format format,
 			 struct number_text *digits)
 {
@@ -56,12 +68,14 @@ static const char *spell(const struct cell *cell, enum table_format format,
 			 cell->change);
 		break;
 	case CELL_ADDRESS:
-		snprintf(to, NUMBER_BYTES, "0x%08" PRIx64, cell->count);
-		break;
+		return spell_address(cell->count, digits);
 	case CELL_PERCENT:
 	case CELL_REAL:
 		if (!isfinite(cell->real))
 			return nothing[format];
+		/* Nearly every share in a long table is this, and printf is slow. */
+		if (for_people && cell->type == CELL_PERCENT && cell->real > 0 && cell->real < 0.04)
+			return "0.0";
 		if (for_people)
 			snprintf(to, NUMBER_BYTES, "%.*f", cell->type == CELL_REAL ? 2 : 1,
 				 cell->real);
@@ -76,7 +90,7 @@ static void put_cell(FILE *out, const struct cell *cell, enum table_format forma
 	struct number_text digits;
 	const char *text = spell(cell, format, &digits);
 
-	if (format == FORMAT_TABLE)
+	if (format == FORMAT_TABLE && cell->type == CELL_TEXT)
 		text_put_plain(out, text);
 	else if (format == FORMAT_CSV && cell->type == CELL_TEXT)
 		text_put_csv(out, text);
@@ -241,7 +255,8 @@ static int put_aligned(const struct cell *cell, const struct column_layout *layo
 
 	spaces += layout->to_the_left ? 0 : padding;
 	if (width) {
-		fprintf(out, "%*s", spaces, "");
+		while (spaces--)
+			putc_unlocked(' ', out);
 		put_cell(out, cell, FORMAT_TABLE);
 		spaces = 0;
 	}

@@ -109,7 +109,7 @@ static void on_released(void *self, uint32_t handle, enum heap_release how)
 	for (size_t i = 0; i < ARRAY_LENGTH(uses) && !block->is_inherited; i++)
 		count_release(uses[i], block);
 	retire(allocations, handle);
-	guest->changes.any++;
+	guest_block_changed(guest, handle);
 }
 
 /* The copy's accesses count for the site, but it is no allocation. */
@@ -140,7 +140,10 @@ static void extend_bounds(struct guest *guest, const struct heap_block *block,
 
 	object->first = (uint32_t)all.start;
 	object->size = all.end - all.start;
-	guest->changes.any++;
+	if (guest->heap_layers != guest->allocations.heap.kernel.layer_count) {
+		guest->heap_layers = guest->allocations.heap.kernel.layer_count;
+		guest_layout_changed(guest);
+	}
 	if (!block->process && (range.start < bounds->start || range.end > bounds->end)) {
 		*bounds = join(*bounds, (struct range){ range.start, range.end + BOUNDS_STEP });
 		guest_layout_changed(guest);
@@ -179,6 +182,7 @@ static void on_returned(void *self, const struct heap_call *call, uint32_t handl
 		count(&allocations->use, block);
 		count(&site->use, block);
 	}
+	guest_block_changed(guest, handle);
 	extend_bounds(guest, heap_block(&allocations->heap, handle), site);
 }
 

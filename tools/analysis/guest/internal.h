@@ -5,6 +5,7 @@
 #include "tools/analysis/guest/allocations.h"
 #include "tools/analysis/guest/fields.h"
 #include "tools/analysis/guest/interrupts.h"
+#include "tools/analysis/guest/objects.h"
 #include "tools/analysis/guest/phases.h"
 #include "tools/analysis/guest/statics.h"
 
@@ -27,7 +28,10 @@ struct guest {
 	/* Counts of changes, for struct data_lookup. `any` adds those of the heap and mappings. */
 	struct {
 		uint64_t layout, any;
+		/* By handle: those of the layout, and of the heap blocks that share the count. */
+		uint64_t of_block[BLOCK_CHANGE_COUNTS];
 	} changes;
+	uint32_t heap_layers;	/* the kernel heap's, as last counted there */
 	uint64_t stack_changes; /* the model's, as last counted there */
 
 	VECTOR(struct guest_code) codes; /* by variant, and after those by code */
@@ -64,6 +68,14 @@ static inline void guest_layout_changed(struct guest *guest)
 {
 	guest->changes.layout++;
 	guest->changes.any++;
+	for (size_t i = 0; i < BLOCK_CHANGE_COUNTS; i++)
+		guest->changes.of_block[i]++;
+}
+
+static inline void guest_block_changed(struct guest *guest, uint32_t handle)
+{
+	guest->changes.any++;
+	guest->changes.of_block[handle % BLOCK_CHANGE_COUNTS]++;
 }
 
 static inline void stacks_release(struct guest *guest, struct range block)

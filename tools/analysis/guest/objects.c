@@ -9,6 +9,7 @@ struct linked_lookup {
 	uint32_t number, block;
 	uint32_t start;	  /* of a global */
 	bool is_volatile; /* the answer depends on the heap or on a mapping */
+	bool is_of_block; /* but of the heap only on `block` */
 };
 
 uint32_t guest_add_object(struct guest *guest, const char *name, struct guest_object object)
@@ -41,7 +42,9 @@ static struct data_lookup end_lookup(const struct guest *guest, uint32_t address
 				     const struct linked_lookup *lookup)
 {
 	const uint64_t *watched =
-		lookup->is_volatile ? &guest->changes.any : &guest->changes.layout;
+		lookup->is_of_block ? &guest->changes.of_block[lookup->block % BLOCK_CHANGE_COUNTS]
+		: lookup->is_volatile ? &guest->changes.any
+				      : &guest->changes.layout;
 
 	return (struct data_lookup){
 		.first = address - (uint32_t)(lookup->address - lookup->range.start),
@@ -86,6 +89,14 @@ static void find_symbol(struct guest *guest, uint32_t flags, struct linked_looku
 		lookup->start = lookup->address - (linked.address - symbol->address);
 }
 
+/* Whether no other block, and no switch of process, can take the block's addresses. */
+static bool is_innermost_for_all(const struct guest *guest, uint32_t handle)
+{
+	const struct heap_block *block = heap_block(&guest->allocations.heap, handle);
+
+	return !block->process && block->layer + 1U == guest->heap_layers;
+}
+
 /* Tries the innermost kind first: a stack may lie in a heap block, and the heap in a variable. */
 static struct linked_lookup find_object(struct guest *guest, uint32_t address, uint32_t flags)
 {
@@ -96,6 +107,8 @@ static struct linked_lookup find_object(struct guest *guest, uint32_t address, u
 
 	lookup.is_volatile = space;
 	lookup.block = allocation_at(guest, lookup.address, &lookup.range, &lookup.is_volatile);
+	lookup.is_of_block = lookup.block && !space && !(flags & BLOCK_DMMU) &&
+			     is_innermost_for_all(guest, lookup.block);
 	if (stack)
 		lookup.number = guest_stack_object(guest, stack);
 	else if (lookup.block)

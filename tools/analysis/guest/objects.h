@@ -37,6 +37,9 @@ struct data_lookup {
 	uint64_t seen;
 };
 
+/* Heap blocks share this many counters of changes, so that one free ends few look-ups. */
+enum { BLOCK_CHANGE_COUNTS = 64 };
+
 /* Whether the lookup's answer holds for the address, given the same block `flags` as before. */
 static inline bool data_lookup_is_valid(const struct data_lookup *lookup, uint32_t address)
 {

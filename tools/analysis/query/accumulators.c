@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "support/trace/block.h"
+#include "tools/analysis/common/alloc.h"
 
 static uint32_t *fetch_rows(struct accumulator *acc)
 {
@@ -18,17 +19,13 @@ static ALWAYS_INLINE void flush_site(const struct accumulator_pool *pool,
 				     const struct accumulator *acc, struct access_site *site)
 {
 	uint64_t count = site->count;
-	uint64_t *counters;
 
 	site->count = 0;
 	if (site->row == NO_ROW)
 		return;
-	counters = rows_counters(&pool->grouper->rows, site->row);
-	count_accesses(counters, site->bits, count);
+	count_sums(rows_counters(&pool->grouper->rows, site->row), site->bits, site->sums, count);
 	if (site->is_charged)
 		accumulators_charge(pool, acc, site, site->row, count);
-	else
-		counters[COUNTER_EVENTS + EVENT_COUNTER_DMISS] += count * site->misses;
 }
 
 static void flush_accumulator(const struct accumulator_pool *pool, struct accumulator *acc)
@@ -79,6 +76,8 @@ void accumulators_flush(struct accumulator_pool *pool)
 	}
 	pool->used = 0;
 	granules_flush(&pool->granules, &pool->grouper->rows);
+	intern_clear(&pool->classes);
+	pool->generation++;
 }
 
 /* Finds the row of an access that starts `offset` cycles into the current block. */
@@ -167,7 +166,7 @@ void accumulators_miss_granule(struct accumulator_pool *pool, struct accumulator
 	    acc->flags & BLOCK_DATA_FAULT)
 		return;
 	granules_add(&pool->granules, &pool->grouper->rows,
-		     (struct granule){ address >> granule_bits, site->access_class, 0, 0 },
+		     (struct granule){ address >> granule_bits, site->access_class, 0 },
 		     site->row, site->guard, acc->last_start);
 }
 
@@ -186,13 +185,35 @@ static uint32_t note_charge(const struct accumulator_pool *pool, struct access_s
 			    const struct charge *charge)
 {
 	uint32_t wanted = pool->grouper->plan->counters & DATA_SIDE_COUNTERS;
+	uint32_t counter = COUNTER_CHARGES + charge->what;
+	uint32_t shift = SUM_BITS * sum_field_of(counter);
 
-	if (charge->what == CAUSE_COUNT + EVENT_COUNTER_DMISS && charge->amount == 1 &&
-	    !site->misses)
-		site->misses = true;
-	else
-		site->is_charged |= wanted >> (COUNTER_CHARGES + charge->what) & 1;
+	if (wanted >> counter & 1) {
+		site->is_charged |= sum_field_of(counter) == SUM_FIELDS ||
+				    charge->amount > MAX_SUMMAND || (uint16_t)(site->sums >> shift);
+		site->sums = site->is_charged ? 1 : site->sums | (uint64_t)charge->amount << shift;
+	}
 	return charge->what < CAUSE_COUNT ? charge->amount : 0;
+}
+
+/* The class (granules.h) of an instruction's data access. */
+static uint32_t class_of(struct accumulator_pool *pool, const struct accumulator *acc,
+			 const struct trace_block *block, uint32_t insn)
+{
+	bool by_pc = pool->grouper->plan->keys & KEY_BIT(KEY_PC);
+	uint32_t number = block->flags;
+
+	if (pool->shares_lookups && block->accesses[insn] &&
+	    (by_pc || pool->grouper->traits & (BY_CODE | BY_PHASE))) {
+		int64_t values[2 + KEY_COUNT];
+		size_t count = pool->code_key_count;
+
+		values[0] = (int64_t)acc->state.phase << 32 | block->flags;
+		values[1] = by_pc ? block->pc + 4 * insn : 0;
+		memcpy(values + 2, acc->code_values + insn * count, count * sizeof(*values));
+		number = must_intern(&pool->classes, values, (2 + count) * sizeof(*values));
+	}
+	return number << CHAR_BIT | block->accesses[insn];
 }
 
 /* Finds the rows for an execution that starts now. The accumulator must have been flushed. */
@@ -209,12 +230,12 @@ static void find_rows(struct accumulator_pool *pool, struct accumulator *acc)
 					.bits = ACCESS_INSN,
 					.insn = insn };
 		struct access_site data = { .row = NO_ROW,
+					    .sums = 1,
 					    .offset = offset,
 					    .insn = (uint16_t)insn,
 					    .first_charge = charge,
 					    .bits = block.accesses[insn],
-					    .access_class = block.flags << CHAR_BIT |
-							    block.accesses[insn] };
+					    .access_class = class_of(pool, acc, &block, insn) };
 
 		fetch_rows(acc)[insn] = find_row(pool, acc, &fetch, offset++);
 		for (; charge < block.charge_count && block.charges[charge].insn <= insn; charge++)
@@ -261,7 +282,6 @@ struct accumulator *accumulators_renew(struct accumulator_pool *pool, uint32_t v
 	if (UNLIKELY(grouper_has_too_many_rows(pool->grouper))) {
 		accumulators_flush(pool);
 		grouper_coarsen(pool->grouper);
-		pool->generation++;
 	}
 	acc = *bucket_of(pool, variant, pool->state);
 	while (acc && !(acc->variant == variant && same_state(acc->state, pool->state)))

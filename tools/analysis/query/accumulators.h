@@ -8,6 +8,7 @@
 #ifndef TOOLS_ANALYSIS_QUERY_ACCUMULATORS_H
 #define TOOLS_ANALYSIS_QUERY_ACCUMULATORS_H
 
+#include "support/base/intern.h"
 #include "tools/analysis/query/granules.h"
 
 enum {
@@ -21,12 +22,12 @@ struct access_site {
 	uint32_t first, span; /* addresses from `first` to `first + span` lead to `row` */
 	uint32_t row, count;
 	struct version_guard guard;
-	uint64_t offset; /* cycles from the start of the block to the instruction */
-	uint16_t insn, first_charge, end_charge;
-	uint8_t bits;
-	bool misses;	       /* the access has exactly one D-cache miss */
-	bool is_charged;       /* the access has other charges that a metric needs */
+	uint64_t sums;	       /* of one access (granules.h) */
 	uint32_t access_class; /* see struct granule */
+	uint8_t bits;
+	bool is_charged; /* a metric needs charges that sums cannot hold, so `sums` has none */
+	uint16_t insn, first_charge, end_charge;
+	uint64_t offset; /* cycles from the start of the block to the instruction */
 };
 
 /* In memory the sites are followed by the row of each instruction's fetch. */
@@ -64,10 +65,11 @@ struct accumulator_pool {
 	struct run_state state;
 	uint64_t cycle;	     /* at which the current block starts */
 	uint64_t generation; /* counts renumberings of rows, and relevant changes of mapping */
-	bool shares_lookups; /* no key depends on the instruction, context or phase */
+	bool shares_lookups; /* keys depend on the address, and none on the context */
 	struct variant_cache *variants;
 	uint8_t *memory; /* ACCUMULATOR_BYTES */
 	size_t used;
+	struct intern_table classes; /* of accesses, if a key depends on the instruction or phase */
 	struct accumulator *buckets[1 << ACCUMULATOR_BUCKET_BITS];
 	struct row_lookup lookups[1 << LOOKUP_BITS];
 	struct granule_cache granules;

@@ -88,10 +88,10 @@ static void count_in_granules(struct accumulator_pool *pool, const struct block_
 						  batch->cycles[range.end]);
 			continue;
 		}
-		granule->count++;
-		if (!site->is_charged)
-			granule->dmisses += site->misses;
-		else if (granules_row(&pool->granules, granule) != NO_ROW)
+		granule->sums += site->sums;
+		if (UNLIKELY(granule->sums & SUMS_TOP_BITS))
+			granules_flush_one(&pool->granules, granule, &pool->grouper->rows);
+		if (UNLIKELY(site->is_charged) && granules_row(&pool->granules, granule) != NO_ROW)
 			accumulators_charge(pool, acc, site, granules_row(&pool->granules, granule),
 					    1);
 	}
@@ -349,9 +349,7 @@ static void adapt_to_grouper(struct aggregator *aggregator, struct grouper *grou
 	aggregator->counts_each_step = traits & NEEDS_EACH_STEP;
 	aggregator->contexts = traits & BY_CONTEXT ? calls_contexts(grouper->env.calls) : NULL;
 	aggregator->pool.code_key_count = (uint32_t)__builtin_popcountll(grouper->code_keys);
-	aggregator->pool.shares_lookups = traits & BY_ADDRESS &&
-					  !(traits & (BY_CODE | BY_CONTEXT | BY_PHASE)) &&
-					  !(grouper->plan->keys & KEY_BIT(KEY_PC));
+	aggregator->pool.shares_lookups = traits & BY_ADDRESS && !(traits & BY_CONTEXT);
 	aggregator->uses_granules =
 		aggregator->pool.shares_lookups && granule_bits_of(grouper) != NO_GRANULES;
 }
@@ -403,6 +401,7 @@ void aggregator_destroy(struct aggregator *aggregator)
 	vector_free(&aggregator->codes);
 	vector_free(&aggregator->variants);
 	vector_free(&aggregator->code_values);
+	intern_clear(&aggregator->pool.classes);
 	free(aggregator->pool.memory);
 	free(aggregator);
 }

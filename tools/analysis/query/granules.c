@@ -12,6 +12,10 @@ uint32_t granule_bits_of(const struct grouper *grouper)
 		granule_bits = (uint32_t)min_u64(granule_bits, log2_u64(line_bytes));
 	if (keys & KEY_BIT(KEY_ADDRESS))
 		granule_bits = (uint32_t)min_u64(granule_bits, grouper->env.group_bits);
+	/* In an expression these keys have wider spans. */
+	if (plan_slot_of(grouper->plan, KEY_ADDR) != MAX_SLOTS ||
+	    plan_slot_of(grouper->plan, KEY_PADDR) != MAX_SLOTS)
+		granule_bits = 0;
 	return granule_bits;
 }
 
@@ -25,16 +29,27 @@ bool granules_hold(const struct granule_cache *granules, uint64_t generation, ui
 	       cycle <= granules->last_cycle;
 }
 
-static void flush_granule(const struct granule_cache *granules, const struct granule *granule,
-			  const struct row_table *rows)
+enum sum_field sum_field_of(uint32_t counter)
 {
-	uint64_t *counters;
+	switch (counter) {
+	case COUNTER_EVENTS + EVENT_COUNTER_DMISS:
+		return SUM_DMISSES;
+	case COUNTER_CHARGES + CAUSE_DMISS:
+		return SUM_DMISS_CYCLES;
+	case COUNTER_CHARGES + CAUSE_STORE_BUFFER:
+		return SUM_STORE_BUFFER;
+	default:
+		return SUM_FIELDS;
+	}
+}
 
-	if (!granule->count || granules_row(granules, granule) == NO_ROW)
-		return;
-	counters = rows_counters(rows, granules_row(granules, granule));
-	count_accesses(counters, (uint8_t)granule->access_class, granule->count);
-	counters[COUNTER_EVENTS + EVENT_COUNTER_DMISS] += granule->dmisses;
+void granules_flush_one(const struct granule_cache *granules, struct granule *granule,
+			const struct row_table *rows)
+{
+	if (granule->sums && granules_row(granules, granule) != NO_ROW)
+		count_sums(rows_counters(rows, granules_row(granules, granule)),
+			   (uint8_t)granule->access_class, granule->sums, 1);
+	granule->sums = 0;
 }
 
 /* False if the cache has no room for another guard. */
@@ -58,9 +73,9 @@ void granules_add(struct granule_cache *granules, const struct row_table *rows,
 	if (!add_guard(granules, guard))
 		return;
 	if (slot->access_class)
-		flush_granule(granules, slot, rows);
+		granules_flush_one(granules, slot, rows);
 	else
-		granules->used[granules->used_count++] = (uint16_t)(slot - granules->table);
+		granules->used[granules->used_count++] = (uint32_t)(slot - granules->table);
 	*slot = granule;
 	granules->rows[slot - granules->table] = row;
 	granules->last_cycle = min_u64(granules->last_cycle, last_cycle);
@@ -71,7 +86,7 @@ void granules_flush(struct granule_cache *granules, const struct row_table *rows
 	for (uint32_t i = 0; i < granules->used_count; i++) {
 		struct granule *granule = &granules->table[granules->used[i]];
 
-		flush_granule(granules, granule, rows);
+		granules_flush_one(granules, granule, rows);
 		granule->access_class = 0;
 	}
 	granules->used_count = granules->guard_count = 0;

@@ -1,21 +1,54 @@
 /*
  * Keys (keys.h) such as `page` and `cacheline` cut memory into small equal pieces, called granules.
  * One instruction's accesses then fall into many rows of the result, so remembering a row for each
- * instruction does not pay. They are counted by granule instead, in a direct-mapped table that is
- * small enough for the host's cache.
+ * instruction does not pay. They are counted by granule instead, in a direct-mapped table whose
+ * entries are a tenth the size of rows, and in which neighbours stay neighbours.
  */
 #ifndef TOOLS_ANALYSIS_QUERY_GRANULES_H
 #define TOOLS_ANALYSIS_QUERY_GRANULES_H
 
+#include "tools/analysis/guest/objects.h"
 #include "tools/analysis/query/grouper.h"
 
-enum { GRANULE_COUNT = 1 << 16, GRANULE_GUARDS = 3, NO_GRANULES = 32 };
+enum {
+	GRANULE_BITS = 19,
+	GRANULE_COUNT = 1 << GRANULE_BITS,
+	GRANULE_GUARDS = 3 + BLOCK_CHANGE_COUNTS,
+	NO_GRANULES = 32
+};
 
-/* Pending accesses of one class to a granule that lies wholly in one row. */
+/*
+ * The commonest counts of data accesses are "sums": fields of one word, which one addition updates
+ * with no branch. What is added must leave each field's top bit clear.
+ */
+enum sum_field { SUM_ACCESSES, SUM_DMISSES, SUM_DMISS_CYCLES, SUM_STORE_BUFFER, SUM_FIELDS };
+enum { SUM_BITS = 16, MAX_SUMMAND = INT16_MAX };
+
+#define SUMS_TOP_BITS UINT64_C(0x8000800080008000)
+
+/* SUM_FIELDS if the counter (enum counter) has no field. */
+enum sum_field sum_field_of(uint32_t counter);
+
+/* Adds the sums of accesses with these bits (enum access_bits), `times` times. */
+static inline void count_sums(uint64_t *counters, uint32_t bits, uint64_t sums, uint64_t times)
+{
+	count_accesses(counters, bits, (uint16_t)sums * times);
+	counters[COUNTER_EVENTS + EVENT_COUNTER_DMISS] +=
+		(uint16_t)(sums >> SUM_BITS * SUM_DMISSES) * times;
+	counters[COUNTER_CHARGES + CAUSE_DMISS] +=
+		(uint16_t)(sums >> SUM_BITS * SUM_DMISS_CYCLES) * times;
+	counters[COUNTER_CHARGES + CAUSE_STORE_BUFFER] +=
+		(uint16_t)(sums >> SUM_BITS * SUM_STORE_BUFFER) * times;
+}
+
+/*
+ * Pending accesses of one class to a granule that lies wholly in one row. A "class" stands for all
+ * that the row depends on, but for the address, the time and the task.
+ */
 struct granule {
 	uint32_t number;       /* the address, shifted down by granule_bits */
-	uint32_t access_class; /* the block's flags above the access's bits; 0 in a free slot */
-	uint32_t count, dmisses;
+	uint32_t access_class; /* its low byte is the access's bits; 0 in a free slot */
+	uint64_t sums;
 };
 
 /* Zero-initialised is empty. */
@@ -31,7 +64,7 @@ struct granule_cache {
 	struct version_guard guards[GRANULE_GUARDS];
 
 	uint32_t used_count;
-	uint16_t used[GRANULE_COUNT];
+	uint32_t used[GRANULE_COUNT];
 	struct granule table[GRANULE_COUNT];
 	uint32_t rows[GRANULE_COUNT]; /* of each entry; kept apart, being seldom read */
 };
@@ -42,7 +75,9 @@ uint32_t granule_bits_of(const struct grouper *grouper);
 static inline struct granule *granules_find(struct granule_cache *granules, uint32_t number,
 					    uint32_t access_class)
 {
-	return &granules->table[(number + (access_class * 0x9e3779b1U >> 16)) % GRANULE_COUNT];
+	uint32_t first = access_class * 0x9e3779b1U >> (32 - GRANULE_BITS);
+
+	return &granules->table[(first + number) % GRANULE_COUNT];
 }
 
 static inline uint32_t granules_row(const struct granule_cache *granules,
@@ -54,6 +89,10 @@ static inline uint32_t granules_row(const struct granule_cache *granules,
 /* Whether the entries are valid for this generation and task, up to this cycle. */
 bool granules_hold(const struct granule_cache *granules, uint64_t generation, uint32_t task,
 		   uint64_t cycle);
+
+/* Adds the granule's sums to its row, and clears them. */
+void granules_flush_one(const struct granule_cache *granules, struct granule *granule,
+			const struct row_table *rows);
 
 /* Caches a granule, after flushing the one in its slot. The guard and the cycle limit its life. */
 void granules_add(struct granule_cache *granules, const struct row_table *rows,

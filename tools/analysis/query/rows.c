@@ -20,24 +20,39 @@ void rows_free(struct row_table *rows)
 	*rows = (struct row_table){ rows->width, .counter_count = rows->counter_count };
 }
 
-/* The tuple's slot, or the empty one where it belongs. */
-static ALWAYS_INLINE uint32_t *find_slot(const struct row_table *rows, const int64_t *tuple)
+static uint32_t slot_mask(const struct row_table *rows)
 {
-	uint32_t mask = 2 * rows->capacity - 1;
+	return 2 * rows->capacity - 1;
+}
+
+static uint32_t row_in(const struct row_table *rows, uint32_t slot)
+{
+	return (slot & slot_mask(rows)) - 1;
+}
+
+/* The tuple's slot, or the empty one where it belongs. `check` is for the slot's upper bits. */
+static ALWAYS_INLINE uint32_t *find_slot(const struct row_table *rows, const int64_t *tuple,
+					 uint32_t *check)
+{
+	uint32_t mask = slot_mask(rows);
 	uint64_t hash = 0;
 
 	for (uint32_t i = 0; i < rows->width; i++) {
 		hash = (hash + (uint64_t)tuple[i]) * 0x9e3779b97f4a7c15U;
 		hash ^= hash >> 32;
 	}
-	for (uint32_t at = (uint32_t)(hash * 0x9e3779b97f4a7c15U >> 32);; at++) {
+	hash = hash * 0x9e3779b97f4a7c15U >> 32;
+	*check = (uint32_t)hash & ~mask;
+	for (uint32_t at = (uint32_t)hash;; at++) {
 		uint32_t *slot = &rows->slots[at & mask];
 		const int64_t *other;
 		int64_t difference = 0;
 
 		if (!*slot)
 			return slot;
-		other = rows_tuple(rows, *slot - 1);
+		if ((*slot & ~mask) != *check)
+			continue;
+		other = rows_tuple(rows, row_in(rows, *slot));
 		for (uint32_t i = 0; i < rows->width; i++)
 			difference |= tuple[i] ^ other[i];
 		if (!difference)
@@ -53,23 +68,27 @@ static void grow(struct row_table *rows)
 	rows->cells = allocated(reallocarray(rows->cells, rows->capacity, row_bytes(rows)));
 	free(rows->slots);
 	rows->slots = must_calloc(rows->capacity, 2 * sizeof(*rows->slots));
-	for (uint32_t row = 0; row < rows->count; row++)
-		*find_slot(rows, rows_tuple(rows, row)) = row + 1;
+	for (uint32_t row = 0; row < rows->count; row++) {
+		uint32_t check;
+		uint32_t *slot = find_slot(rows, rows_tuple(rows, row), &check);
+
+		*slot = check | (row + 1);
+	}
 }
 
 uint32_t rows_find(struct row_table *rows, const int64_t *tuple)
 {
-	uint32_t *slot;
+	uint32_t *slot, check;
 
 	if (UNLIKELY(rows->count == rows->capacity))
 		grow(rows);
-	slot = find_slot(rows, tuple);
+	slot = find_slot(rows, tuple, &check);
 	if (UNLIKELY(!*slot)) {
 		memset(rows_tuple(rows, rows->count), 0, row_bytes(rows));
 		memcpy(rows_tuple(rows, rows->count), tuple, rows->width * sizeof(*tuple));
-		*slot = ++rows->count;
+		*slot = check | ++rows->count;
 	}
-	return *slot - 1;
+	return row_in(rows, *slot);
 }
 
 static void add_counters(struct row_table *rows, uint32_t row, const uint64_t *from)
@@ -99,16 +118,16 @@ void rows_rewrite(struct row_table *rows, tuple_rewriter *rewrite, void *self)
 	rows_clear(rows);
 	for (uint32_t row = 0; row < count; row++) {
 		int64_t *tuple = rows_tuple(rows, row);
-		uint32_t *slot;
+		uint32_t *slot, check;
 
 		if (!rewrite(self, tuple))
 			continue;
-		slot = find_slot(rows, tuple);
+		slot = find_slot(rows, tuple, &check);
 		if (*slot) {
-			add_counters(rows, *slot - 1, rows_counters(rows, row));
+			add_counters(rows, row_in(rows, *slot), rows_counters(rows, row));
 		} else {
 			memmove(rows_tuple(rows, rows->count), tuple, row_bytes(rows));
-			*slot = ++rows->count;
+			*slot = check | ++rows->count;
 		}
 	}
 }

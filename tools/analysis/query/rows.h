@@ -16,7 +16,8 @@ struct row_table {
 	uint32_t stride;	/* the sum of both */
 	uint32_t count, capacity;
 	uint64_t *cells; /* each row's tuple, then its counters */
-	uint32_t *slots; /* a hash table of 2 * capacity entries: a row's number plus 1, or 0 */
+	/* A hash table of 2 * capacity entries: 0, or a row's number plus 1 below bits of its hash. */
+	uint32_t *slots;
 };
 
 void rows_free(struct row_table *rows);
