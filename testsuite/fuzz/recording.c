@@ -5,7 +5,6 @@
 #include "support/trace/format.h"
 #include "support/trace/frame.h"
 #include "testsuite/fuzz/target.h"
-#include "tools/analysis/html/html.h"
 #include "tools/analysis/query/query.h"
 #include "tools/analysis/reports/report.h"
 #include "tools/analysis/whatif/place.h"
@@ -98,8 +97,15 @@ static bool profile(struct recording *recording, FILE *out, struct error *err)
 	return flat_report(&request, recording, err);
 }
 
+static bool page(struct recording *recording, FILE *out, struct error *err)
+{
+	struct report_request request = { .out = out, .reporter = recording->reporter };
+
+	return html_report(&request, recording, err);
+}
+
 static bool (*const reports[])(struct recording *recording, FILE *out, struct error *err) = {
-	by_address, by_much, dump, place, profile, html_write,
+	by_address, by_much, dump, place, profile, page,
 };
 
 static bool run(const struct fuzz_bench *bench, struct cursor input)

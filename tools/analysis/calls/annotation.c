@@ -18,9 +18,9 @@ struct placed_insn {
 
 struct annotation_builder {
 	const struct function *function;
-	const char *source_folder;
-	bool is_confined;
+	struct annotation_sources *sources;
 	struct names *names;
+	const struct source_text *source; /* of the latest line */
 	VECTOR(struct placed_insn) placed;
 	VECTOR(struct annotated_line) lines;
 };
@@ -121,57 +121,75 @@ static char *expand_tabs(const char *text)
 	return (char *)line.data;
 }
 
-static void add_line(struct annotation_builder *builder, struct annotated_line line,
-		     const struct source_text *source)
+static void add_line(struct annotation_builder *builder, struct annotated_line line)
 {
-	const char *text = source_text_line(source, line.place.line);
+	const char *text = source_text_line(builder->source, line.place.line);
 
-	line.state = source->state;
+	line.state = builder->source->state;
 	line.text = text ? expand_tabs(text) : NULL;
 	must_push(&builder->lines, line);
 }
 
-static void read_source(const struct annotation_builder *builder, const struct placed_insn *placed,
-			struct source_text *source)
+/* Each file is read once, since many functions may share a large one. */
+static const struct source_text *read_source(const struct annotation_builder *builder,
+					     const struct placed_insn *placed)
 {
+	static const struct source_text none = { 0 };
+	struct annotation_sources *sources = builder->sources;
+	const struct source_line *place = &placed->place;
+	size_t known = sources->texts.count;
 	struct source_search search;
+	struct source_text *text;
+	char *key;
 
-	source_text_free(source);
-	if (!placed->place.file)
-		return;
-	search = names_source_search(builder->names, placed->program, builder->source_folder);
-	search.is_confined = builder->is_confined;
-	check_allocation(source_text_read(source, &search, &placed->place));
+	if (!place->file)
+		return &none;
+	key = must_asprintf("%u\n%s\n%s", (unsigned)placed->program->number,
+			    place->folder ? place->folder : "", place->file);
+	text = keyed_at(&sources->texts, key, strlen(key));
+	free(key);
+	if (sources->texts.count == known)
+		return text;
+	search = names_source_search(builder->names, placed->program, sources->folder);
+	search.is_confined = sources->is_confined;
+	check_allocation(source_text_read(text, &search, place));
+	return text;
+}
+
+void annotation_sources_free(struct annotation_sources *sources)
+{
+	for (size_t i = 0; i < sources->texts.count; i++)
+		source_text_free(&sources->texts.items[i]);
+	keyed_free(&sources->texts);
 }
 
 /* Readies the source for the instruction's line, and adds the lines that lead up to it. */
 static void add_leading_lines(struct annotation_builder *builder, const struct source_line *before,
-			      const struct placed_insn *placed, struct source_text *source)
+			      const struct placed_insn *placed)
 {
 	struct source_line place = placed->place;
 	uint32_t end = place.line;
 
 	if (!before || compare_source_files(before, &place)) {
-		read_source(builder, placed, source);
+		builder->source = read_source(builder, placed);
 		/* A function's first code is often at its brace, below its name. */
 		place.line -= !before && place.line > 1;
 	} else if (end > before->line && end - before->line <= MAX_GAP + 1) {
 		place.line = before->line + 1;
 	}
-	for (; place.line < end && source_text_line(source, place.line); place.line++)
-		add_line(builder, (struct annotated_line){ .place = place }, source);
+	for (; place.line < end && source_text_line(builder->source, place.line); place.line++)
+		add_line(builder, (struct annotated_line){ .place = place });
 }
 
 static void group_lines(struct annotation_builder *builder, struct annotation *annotation)
 {
 	const struct placed_insn *placed = builder->placed.items;
 	size_t count = builder->placed.count;
-	struct source_text source = { 0 };
 
 	for (size_t i = 0; i < count;) {
 		struct annotated_line line = { placed[i].place, .insns = &annotation->insns[i] };
 
-		add_leading_lines(builder, i ? &placed[i - 1].place : NULL, &placed[i], &source);
+		add_leading_lines(builder, i ? &placed[i - 1].place : NULL, &placed[i]);
 		for (; i < count && placed[i].place.line == line.place.line &&
 		       !compare_source_files(&placed[i].place, &line.place);
 		     i++) {
@@ -181,15 +199,14 @@ static void group_lines(struct annotation_builder *builder, struct annotation *a
 			totals_add(&line.cost, &placed[i].insn.cost, 1);
 		}
 		totals_add(&annotation->cost, &line.cost, 1);
-		add_line(builder, line, &source);
+		add_line(builder, line);
 	}
-	source_text_free(&source);
 }
 
 void annotation_build(struct annotation *annotation, const struct instructions *instructions,
-		      const struct function *function, const char *source_folder, bool is_confined)
+		      const struct function *function, struct annotation_sources *sources)
 {
-	struct annotation_builder builder = { function, source_folder, is_confined,
+	struct annotation_builder builder = { function, sources,
 					      .names = instructions_names(instructions) };
 
 	find_insns(&builder, instructions);

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "tools/analysis/calls/instructions.h"
+#include "tools/analysis/common/keyed_vector.h"
 
 struct annotated_insn {
 	uint32_t address, word;
@@ -32,13 +33,18 @@ struct annotation {
 	struct totals cost;
 };
 
-/*
- * Includes the instructions that never ran, and for an inlined function all its copies that ran.
- * Source files are sought where they were compiled, and under `source_folder` unless it is NULL.
- * `is_confined` is as in struct source_search (support/image/source_text.h).
- */
+/* Where source files are sought, and those that have been read. Leave `texts` zero. */
+struct annotation_sources {
+	const char *folder; /* tried besides the place where a file was compiled; or NULL */
+	bool is_confined;   /* as in struct source_search (support/image/source_text.h) */
+	KEYED_VECTOR(struct source_text) texts;
+};
+
+void annotation_sources_free(struct annotation_sources *sources);
+
+/* Includes the instructions that never ran, and for an inlined function all its copies that ran. */
 void annotation_build(struct annotation *annotation, const struct instructions *instructions,
-		      const struct function *function, const char *source_folder, bool is_confined);
+		      const struct function *function, struct annotation_sources *sources);
 void annotation_free(struct annotation *annotation);
 
 /* Orders source lines by file name, as for qsort. Code without a line comes last. */

@@ -5,9 +5,7 @@
 
 #include "support/base/json.h"
 #include "tools/analysis/common/text.h"
-#include "tools/analysis/html/html.h"
 #include "tools/analysis/html/page_data.h"
-#include "tools/analysis/reports/report.h"
 
 /* From assets.c. The skeleton has a comment where each of the styles, data and scripts go. */
 extern const char page_skeleton[], page_styles[], page_scripts[];
@@ -16,9 +14,9 @@ extern const char page_skeleton[], page_styles[], page_scripts[];
 #define LARGEST_EXACT (UINT64_C(1) << 53)
 
 static const char *const type_names[] = {
-	[CELL_NONE] = "count",	 [CELL_TEXT] = "text",	     [CELL_COUNT] = "count",
-	[CELL_CHANGE] = "count", [CELL_ADDRESS] = "address", [CELL_PERCENT] = "percent",
-	[CELL_REAL] = "real",	 [CELL_FLAG] = "flag",
+	[CELL_NONE] = "count",	  [CELL_TEXT] = "text",	      [CELL_COUNT] = "count",
+	[CELL_CHANGE] = "change", [CELL_ADDRESS] = "address", [CELL_PERCENT] = "percent",
+	[CELL_REAL] = "real",	  [CELL_FLAG] = "flag",
 };
 
 static void put_cell(struct json *json, const char *key, struct cell cell)
@@ -65,11 +63,11 @@ static void put_named(struct json *json, const char *name, enum cell_type type, 
 }
 
 /* Unlike --format json, rows are arrays: the heat map's are too many to repeat the names in. */
-static void put_table(struct json *json, const char *name, const struct table *table)
+static void put_table(struct json *json, const struct table *table)
 {
 	const struct table_column *columns = table->columns.items;
 
-	json_begin_object(json, name, JSON_COMPACT);
+	json_begin_object(json, table->name, JSON_COMPACT);
 	json_begin_array(json, "columns", JSON_COMPACT);
 	for (size_t i = 0; i < table->columns.count; i++)
 		put_named(json, columns[i].name, column_type(table, i), "total", columns[i].total);
@@ -111,34 +109,29 @@ static void put_page(const struct page_data *page, FILE *out)
 	rest = copy_until(out, rest, "<!-- data -->");
 	fputs("<script id=\"data\" type=\"application/json\">\n", out);
 	json_begin_object(&json, NULL, JSON_COMPACT_LINES);
-	for (uint32_t i = 0; i < PAGE_TABLES; i++)
-		if (page->tables[i].columns.count || page->tables[i].facts.count)
-			put_table(&json, page_table_name(i), &page->tables[i]);
+	for (size_t i = 0; i < page->tables.count; i++)
+		put_table(&json, page->tables.items[i]);
 	json_end(&json);
 	fputs("</script>", out);
 	rest = copy_until(out, rest, "<!-- scripts -->");
 	fprintf(out, "<script>\n%s</script>%s", page_scripts, rest);
 }
 
-bool html_write(struct recording *recording, FILE *out, struct error *err)
-{
-	struct page_data page = { 0 };
-	bool done = page_gather(recording, &page, err);
-
-	if (done)
-		put_page(&page, out);
-	for (uint32_t i = 0; i < PAGE_TABLES; i++)
-		table_free(&page.tables[i]);
-	return done;
-}
-
 static bool write_page(struct report_request *request, struct recording *recording,
 		       struct error *err)
 {
-	return html_write(recording, request->out, err) && text_flush(request->out, err);
+	struct page_data page = { 0 };
+	bool done = page_gather(request, recording, &page, err);
+
+	if (done)
+		put_page(&page, request->out);
+	page_free(&page);
+	return done && text_flush(request->out, err);
 }
 
 bool html_report(struct report_request *request, struct recording *recording, struct error *err)
 {
+	if (request->compared.count > 1)
+		return fail(err, "--html shows two recordings side by side; give --compare once");
 	return report_make_into(request->argument, write_page, request, recording, err);
 }

@@ -3,48 +3,12 @@
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/html/page_data.h"
 
-enum { MOST_LISTINGS = 100, MOST_ROWS = 30000, LONGEST_LINE = 400 };
-
-struct ranked_function {
-	const struct function *function;
-	uint64_t cycles;
-};
+enum { MOST_LISTINGS = 300, MOST_ROWS = 50000, LONGEST_LINE = 400 };
 
 struct listings {
 	struct table *functions, *lines, *instructions;
 	const char *unread[SOURCE_STATES]; /* for each reason, a file whose text is lacking */
 };
-
-static int costliest_first(const void *left, const void *right)
-{
-	const struct ranked_function *a = left, *b = right;
-
-	if (a->cycles != b->cycles)
-		return a->cycles > b->cycles ? -1 : 1;
-	return a->cycles ? (int)a->function->number - (int)b->function->number : 0;
-}
-
-/* The functions that ran and have a symbol. The caller frees them. */
-static struct ranked_function *rank_functions(const struct instructions *instructions,
-					      size_t *count)
-{
-	size_t known = names_function_count(instructions_names(instructions)), insn_count;
-	const struct instruction *insns = instructions_all(instructions, &insn_count);
-	struct ranked_function *ranked = must_calloc(known + 1, sizeof(*ranked));
-
-	for (size_t i = 0; i < insn_count; i++) {
-		const struct function *function = insns[i].function;
-
-		if (function->symbol) {
-			ranked[function->number].function = function;
-			ranked[function->number].cycles += totals_cycles(&insns[i].cost);
-		}
-	}
-	qsort(ranked, known, sizeof(*ranked), costliest_first);
-	for (*count = 0; ranked[*count].cycles;)
-		++*count;
-	return ranked;
-}
 
 static void add_costs(struct table *table, uint64_t executions, const struct totals *cost)
 {
@@ -90,7 +54,7 @@ static bool fits(const struct listings *listings, const struct annotation *annot
 	return rows <= MOST_ROWS;
 }
 
-static void add_listing(struct listings *listings, const char *name,
+static void add_listing(struct listings *listings, const struct function *function,
 			const struct annotation *annotation)
 {
 	const char *previous = "";
@@ -102,7 +66,7 @@ static void add_listing(struct listings *listings, const char *name,
 		add_line(listings, line, strcmp(file, previous) == 0 ? NULL : file);
 		previous = file;
 	}
-	table_add(listings->functions, cell_text(name));
+	table_add(listings->functions, cell_count(function->number));
 	table_add(listings->functions, cell_count(totals_cycles(&annotation->cost)));
 }
 
@@ -123,33 +87,38 @@ static void add_notes(struct page_data *page, const struct listings *listings, s
 }
 
 void page_add_listings(struct page_data *page, const struct instructions *instructions,
-		       const struct recording *recording)
+		       const struct cube *by_function, const struct report_request *request)
 {
 	struct listings listings = {
-		PAGE_START_TABLE(page, TABLE_LISTINGS, "function", "cycles"),
-		PAGE_START_TABLE(page, TABLE_LISTING_LINES, "id", "listing", "file", "line", "text",
+		PAGE_START_TABLE(page, "listings", "function", "cycles"),
+		PAGE_START_TABLE(page, "listing_lines", "id", "listing", "file", "line", "text",
 				 "executions", "cycles", "imisses", "dmisses"),
-		PAGE_START_TABLE(page, TABLE_LISTING_INSTRUCTIONS, "id", "address", "text",
+		PAGE_START_TABLE(page, "listing_instructions", "id", "address", "text",
 				 "executions", "cycles", "imisses", "dmisses"),
 		{ 0 },
 	};
-	size_t count = 0;
-	struct ranked_function *ranked = rank_functions(instructions, &count);
+	struct names *names = instructions_names(instructions);
+	struct annotation_sources sources = { request->source_folder, .is_confined = true };
+	uint32_t count, ran = 0;
+	uint32_t *ranked = rank_cube_keys(by_function, names_function_count(names), &count);
 	const char *outside;
 
-	for (size_t i = 0; i < count && i < MOST_LISTINGS; i++) {
-		struct annotation annotation = { 0 };
+	for (uint32_t i = 0; i < count; i++) {
+		const struct function *function = names_function_numbered(names, ranked[i]);
+		struct annotation annotation;
 
-		annotation_build(&annotation, instructions, ranked[i].function,
-				 recording->source_folder, true);
+		if (!function->symbol || ran++ >= MOST_LISTINGS)
+			continue;
+		annotation_build(&annotation, instructions, function, &sources);
 		if (fits(&listings, &annotation))
-			add_listing(&listings, ranked[i].function->name, &annotation);
+			add_listing(&listings, function, &annotation);
 		annotation_free(&annotation);
 	}
-	add_notes(page, &listings, count);
+	add_notes(page, &listings, ran);
 	outside = listings.unread[SOURCE_OUT_OF_BOUNDS];
 	if (outside)
-		report_warning(&recording->reporter, "the page leaves out source text: %s",
+		report_warning(&request->reporter, "the page leaves out source text: %s",
 			       source_problem(SOURCE_OUT_OF_BOUNDS, outside, "--source").message);
+	annotation_sources_free(&sources);
 	free(ranked);
 }

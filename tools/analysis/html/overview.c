@@ -1,4 +1,4 @@
-/* The tables about the run as a whole: the machine, the image and the totals. */
+/* The tables about the run as a whole: the machine and the image. */
 #include "support/image/debug_files.h"
 #include "support/image/linkage.h"
 #include "tools/analysis/common/alloc.h"
@@ -6,8 +6,8 @@
 
 static void add_regions(struct page_data *page, const struct recording_context *context)
 {
-	struct table *table = PAGE_START_TABLE(page, TABLE_REGIONS, "region", "kind", "base",
-					       "size", "read_delay", "write_delay");
+	struct table *table = PAGE_START_TABLE(page, "regions", "region", "kind", "base", "size",
+					       "read_delay", "write_delay");
 
 	for (size_t i = 0; i < context->region_count; i++) {
 		const struct recorded_region *region = &context->regions[i];
@@ -45,7 +45,7 @@ static void add_section(struct table *table, struct image *image,
 
 static void add_sections(struct page_data *page, struct image *image)
 {
-	struct table *table = PAGE_START_TABLE(page, TABLE_SECTIONS, "section", "address", "size");
+	struct table *table = PAGE_START_TABLE(page, "sections", "section", "address", "size");
 	struct linkage linkage = { 0 };
 
 	check_allocation(image_linkage(image, &linkage));
@@ -54,20 +54,50 @@ static void add_sections(struct page_data *page, struct image *image)
 	linkage_free(&linkage);
 }
 
-static struct cell cache_bytes(const struct recorded_cache *cache)
+static void add_cache(struct table *facts, const char *name, struct recorded_cache cache)
 {
-	return cell_count((uint64_t)cache->sets * cache->ways * cache->line_bytes);
+	const char *const parts[] = { "bytes", "ways", "line" };
+	const uint64_t values[] = { (uint64_t)cache.sets * cache.ways * cache.line_bytes,
+				    cache.ways, cache.line_bytes };
+	char fact[32];
+
+	for (size_t i = 0; values[0] && i < ARRAY_LENGTH(parts); i++) {
+		snprintf(fact, sizeof(fact), "%s_%s", name, parts[i]);
+		table_add_fact(facts, fact, 0, cell_count(values[i]));
+	}
 }
 
-static bool has_source_lines(const struct page_data *page)
+static void add_hierarchy(struct table *facts, const struct hierarchy_config *hierarchy)
 {
-	const struct table *lines = &page->tables[TABLE_LINES];
+	const struct l2_config *l2 = &hierarchy->l2;
 
-	for (size_t i = 0; i < table_row_count(lines); i++)
-		if (table_row(lines, i)->type == CELL_TEXT &&
-		    strchr(table_row(lines, i)->text, ':'))
-			return true;
-	return false;
+	if (!hierarchy_exists(hierarchy))
+		return;
+	table_add_fact(facts, "hierarchy_base", 0, cell_address(hierarchy->base));
+	table_add_fact(facts, "hierarchy_size", 0, cell_count(hierarchy->size));
+	if (l2->enabled)
+		add_cache(facts, "l2",
+			  (struct recorded_cache){ l2->sets, l2->ways, l2->line_bytes });
+	if (!hierarchy->sdram.enabled)
+		return;
+	table_add_fact(facts, "sdram_banks", 0, cell_count(hierarchy->sdram.banks));
+	table_add_fact(facts, "sdram_row_bytes", 0, cell_count(hierarchy->sdram.row_bytes));
+}
+
+void page_describe_machine(struct table *facts, const struct recording *recording)
+{
+	const struct recording_context *context = reader_context(recording->reader);
+
+	table_add_fact(facts, "program", 0,
+		       cell_text(*context->image_name ? context->image_name : recording->name));
+	table_add_fact(facts, "timing", 0, cell_text(context->timing_model));
+	table_add_fact(facts, "clock_period_ps", 0, cell_count(context->clock_period_ps));
+	table_add_fact(facts, "store_buffer_entries", 0,
+		       cell_count(context->timing.store_buffer_entries));
+	table_add_fact(facts, "complete", 0, cell_flag(reader_totals(recording->reader)));
+	add_cache(facts, "icache", context->icache);
+	add_cache(facts, "dcache", context->dcache);
+	add_hierarchy(facts, &context->timing.hierarchy);
 }
 
 static void note_gaps(struct page_data *page, const struct recording *recording)
@@ -83,12 +113,6 @@ static void note_gaps(struct page_data *page, const struct recording *recording)
 	if (image_debug_problem(recording->image))
 		page_note(page, NULL, "Names or lines are missing: %s.",
 			  image_debug_problem(recording->image));
-	else if (!recording_has_symbols(recording))
-		page_note(page, NULL,
-			  "The program has no symbols, so functions and objects have no names. "
-			  "Record an ELF file that is not stripped.");
-	else if (!has_source_lines(page))
-		page_note(page, "lines", "The program has no source lines. Compile it with -g.");
 	if (!context_is_timed(reader_context(recording->reader)))
 		page_note(page, "summary",
 			  "Timing was off: each instruction took a cycle, and no cache missed.");
@@ -96,44 +120,16 @@ static void note_gaps(struct page_data *page, const struct recording *recording)
 
 void page_add_overview(struct page_data *page, const struct recording *recording)
 {
-	struct table *run = &page->tables[TABLE_RUN];
-	const struct recording_context *context;
-
 	if (!recording->reader) {
-		table_add_fact(run, "program", 0, cell_text(recording->name));
+		table_add_fact(page_table(page, "run"), "program", 0, cell_text(recording->name));
 		page_note(page, NULL,
 			  "These are or1ksim's records, which have addresses but no time, "
 			  "cycles or symbols. Record with 'sim --mprofile' for the rest.");
 		return;
 	}
-	context = reader_context(recording->reader);
-	table_add_fact(run, "program", 0,
-		       cell_text(*context->image_name ? context->image_name : recording->name));
-	table_add_fact(run, "timing", 0, cell_text(context->timing_model));
-	table_add_fact(run, "clock_period_ps", 0, cell_count(context->clock_period_ps));
-	table_add_fact(run, "icache_bytes", 0, cache_bytes(&context->icache));
-	table_add_fact(run, "dcache_bytes", 0, cache_bytes(&context->dcache));
-	add_regions(page, context);
+	page_describe_machine(page_table(page, "run"), recording);
+	add_regions(page, reader_context(recording->reader));
 	note_gaps(page, recording);
 	if (recording->image)
 		add_sections(page, recording->image);
-}
-
-void page_add_totals(struct page_data *page, const struct table *counted)
-{
-	const struct table_column *columns = table_columns(counted);
-	struct table *causes = PAGE_START_TABLE(page, TABLE_CAUSES, "cause", "cycles");
-
-	for (size_t i = 0; i < table_column_count(counted); i++)
-		if (columns[i].total.type == CELL_COUNT)
-			table_add_fact(&page->tables[TABLE_RUN], columns[i].name, 0,
-				       columns[i].total);
-	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-		size_t column = table_find_column(counted, cause_name(cause));
-
-		if (column != SIZE_MAX) {
-			table_add(causes, cell_text(cause_name(cause)));
-			table_add(causes, columns[column].total);
-		}
-	}
 }

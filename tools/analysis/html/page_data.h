@@ -1,82 +1,67 @@
 /*
  * Everything that the page shows, as tables, and what fills them. The scripts in page/ know the
- * tables by name.
+ * tables by name, and README.md lists them.
  */
 #ifndef TOOLS_ANALYSIS_HTML_PAGE_DATA_H
 #define TOOLS_ANALYSIS_HTML_PAGE_DATA_H
 
 #include "tools/analysis/calls/instructions.h"
-#include "tools/analysis/calls/tree.h"
-#include "tools/analysis/common/table.h"
+#include "tools/analysis/html/breakdown.h"
+#include "tools/analysis/reports/report.h"
 
-enum page_table {
-	TABLE_RUN, /* only facts: the machine, the program and the totals */
-	TABLE_NOTES,
-	TABLE_CAUSES,
-	TABLE_REGIONS,
-	TABLE_SECTIONS,
-	TABLE_PLACES, /* by region and section */
-	TABLE_HEAT,
-	TABLE_HEAT_OBJECTS,
-	TABLE_HEAT_NAMES,
-	TABLE_FUNCTIONS,
-	TABLE_LINES,
-	TABLE_OBJECTS,
-	TABLE_TASKS,
-	TABLE_STACKS,
-	TABLE_HEAP,
-	TABLE_INTERRUPTS,
-	TABLE_LATENCIES,
-	TABLE_MASKED,
-	TABLE_CONTEXTS,
-	TABLE_MISS_RATES,
-	TABLE_WORKING_SET,
-	TABLE_EVICTIONS,
-	TABLE_LISTINGS,
-	TABLE_LISTING_LINES,
-	TABLE_LISTING_INSTRUCTIONS,
-	PAGE_TABLES
-};
-
-/* Zero-initialised is empty. A table stays empty if the recording cannot give it. */
+/* Zero-initialised is empty. It lacks the tables that the recording cannot give. */
 struct page_data {
-	struct table tables[PAGE_TABLES];
+	VECTOR(struct table *) tables; /* each with its `name` */
 };
 
-const char *page_table_name(enum page_table which);
+void page_free(struct page_data *page);
 
-/* Returns a table of the page, after adding columns with these names. */
-#define PAGE_START_TABLE(page, which, ...) \
-	page_start_table((page), (which), (const char *const[]){ __VA_ARGS__, NULL })
-struct table *page_start_table(struct page_data *page, enum page_table which,
+/* The table of this name, added empty if it is new. The name must outlive the page. */
+struct table *page_table(struct page_data *page, const char *name);
+
+/* The same, after adding columns with these names. */
+#define PAGE_START_TABLE(page, name, ...) \
+	page_start_table((page), (name), (const char *const[]){ __VA_ARGS__, NULL })
+struct table *page_start_table(struct page_data *page, const char *name,
 			       const char *const *columns);
 
 /* Adds a note on what is missing, above a view of page/main.js, or above all if `view` is NULL. */
 void page_note(struct page_data *page, const char *view, const char *format, ...) PRINTF_LIKE(3);
 
-/* data_pass.c: fills all tables in one pass over the recording. Free them even on failure. */
-bool page_gather(struct recording *recording, struct page_data *page, struct error *err);
+/*
+ * Orders a cube's keys, which are below `keys`, by their best rank in any metric, so that a cut
+ * loses no leader. Returns `*count` keys, without those that cost nothing. The caller frees them.
+ */
+uint32_t *rank_cube_keys(const struct cube *cube, uint32_t keys, uint32_t *count);
 
-/* overview.c: the machine, the image, and notes on what the recording lacks. Call it last. */
+/* Cuts a table to `most` rows by such a ranking of its counts and changes, keeping their order. */
+void page_keep_leaders(struct table *table, uint32_t most);
+
+/* data_pass.c: fills all tables in one pass over the recording. Free them even on failure. */
+bool page_gather(const struct report_request *request, struct recording *recording,
+		 struct page_data *page, struct error *err);
+
+/* overview.c: the machine, the image, and notes on what the recording lacks. */
 void page_add_overview(struct page_data *page, const struct recording *recording);
 
-/* overview.c: the run's totals, from those of a query that kept every access. */
-void page_add_totals(struct page_data *page, const struct table *counted);
+/* overview.c: facts on the program and its machine, for a compact recording. */
+void page_describe_machine(struct table *facts, const struct recording *recording);
 
-/* contexts.c and listings.c: the flame graph and annotated source, of the costliest code only. */
-void page_add_contexts(struct page_data *page, const struct call_tree *tree);
+/* cube_tables.c: the cubes with the names of their keys, the slices and the run's totals. */
+void page_add_breakdown(struct page_data *page, struct breakdown *breakdown);
+
+/* cube_tables.c: only the heat map and the totals, after breakdown_count_classic. */
+void page_add_classic_heat(struct page_data *page, struct breakdown *breakdown);
+
+/* listings.c: the annotated source of the costliest functions. Call after page_add_breakdown. */
 void page_add_listings(struct page_data *page, const struct instructions *instructions,
-		       const struct recording *recording);
+		       const struct cube *by_function, const struct report_request *request);
 
-/* The query results from which the heat map is made. */
-struct heat_rows {
-	struct table by_time;	/* by "interval,address", or by "address" if `interval` is 0 */
-	struct table by_object; /* by "address,object", or empty */
-	uint64_t interval;
-	uint32_t group_bits; /* of the coarser table */
-};
-
-/* heat.c: adds the heat map, merging neighbouring addresses until its cells are few enough. */
-void page_add_heat(struct page_data *page, const struct heat_rows *rows);
+/* comparison.c: the queries of --compare, which read the baseline and then join the replay. */
+struct comparison;
+struct comparison *comparison_attach(const struct report_request *request, struct replay *replay,
+				     struct page_data *page, struct error *err);
+bool page_add_comparison(struct page_data *page, struct comparison *comparison, struct error *err);
+void comparison_destroy(struct comparison *comparison);
 
 #endif

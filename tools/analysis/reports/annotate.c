@@ -86,11 +86,10 @@ static void add_line(const struct listing *listing, const struct annotated_line 
 
 static void add_function(const struct listing *listing, const struct profile *profile)
 {
+	struct annotation_sources sources = { .folder = listing->request->source_folder };
 	struct annotation annotation;
 
-	annotation_build(&annotation, profile->instructions, listing->function,
-			 listing->request->source_folder, false);
-
+	annotation_build(&annotation, profile->instructions, listing->function, &sources);
 	for (size_t i = 0; i < annotation.line_count; i++) {
 		const struct annotated_line *line = &annotation.lines[i];
 		bool starts_file = !i || compare_source_files(&line->place, &line[-1].place);
@@ -104,6 +103,7 @@ static void add_function(const struct listing *listing, const struct profile *pr
 				source_problem(line->state, line->place.file, "--source").message);
 	}
 	annotation_free(&annotation);
+	annotation_sources_free(&sources);
 }
 
 static void look_up_symbol(const struct profile *profile, const struct program *program,

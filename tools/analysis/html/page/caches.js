@@ -1,81 +1,126 @@
 /* How other caches would have fared, and the working set. */
 "use strict";
 
+const CACHE_TITLES = new Map([["icache", "I-cache"], ["dcache", "D-cache"], ["l2", "L2 cache"]]);
+const CACHE_MEASURES = ["cycles", "miss rate"];
+
+/** The column that the charts plot. */
+function cacheMeasure() {
+	return choiceParam("caches.measure", CACHE_MEASURES) === "cycles" ? "change" : "miss_rate";
+}
+
 /**
  * @param {Row} row
- * @returns {Point}
+ * @returns {LinePoint}
  */
-function missRatePoint(row) {
+function geometryPoint(row) {
 	return {
 		x: Math.log2(Number(row.size)),
-		y: Number(row.miss_rate),
-		marked: Boolean(row.recorded),
-		tip: {
-			title: `${formatBytes(row.size)}, ${row.ways}-way, ${row.line}-byte lines`,
-			lines: [["miss rate", formatShare(row.miss_rate, 1, 3)], ["misses", formatCount(row.misses)],
-				["accesses", formatCount(row.accesses)]],
-		},
+		y: Number(row[cacheMeasure()]),
+		isMarked: Boolean(row.recorded),
+		describe: () => ({
+			title: `${formatBytes(row.size)}, ${row.ways}-way, ${row.line}-byte lines` +
+				(row.recorded ? " (recorded)" : ""),
+			lines: [["cycles", formatCount(row.cycles)], ["change", formatChange(row.change)],
+				...row.misses === null ? [["misses", "uncertain"]]
+					: [["misses", formatCount(row.misses)], ["miss rate", formatShare(row.miss_rate, 1, 3)]]],
+		}),
 	};
 }
 
-/** @param {Row[]} rows of one cache and line size */
-function missRateChart(rows) {
-	const series = [...groupBy(rows, row => Number(row.ways))].sort(([a], [b]) => a - b)
-		.map(([ways, own]) => ({
-			name: `${ways}-way`,
-			points: own.map(missRatePoint).sort((a, b) => a.x - b.x),
-		}));
-	const ticks = [...new Set(rows.map(row => Math.log2(Number(row.size))))];
+/** @type {LineSpec["paintAxis"]} */
+function paintSizeAxis(pen, plot, { from, to }) {
+	const step = Math.ceil(56 * (to - from) / plot.width);
 
-	return lineChart(series, { ticks, label: x => formatBytes(2 ** x) },
-		y => `${Number((100 * y).toPrecision(3))}%`, true);
+	pen.textAlign = "center";
+	for (let x = Math.ceil(from); x < to; x += step)
+		pen.fillText(formatBytes(2 ** x), plot.x + (x - from) / (to - from) * plot.width, plot.y + plot.height + 14);
+}
+
+/** @param {number} ways */
+function waysColour(ways) {
+	return seriesColour(Math.ceil(Math.log2(ways)));
 }
 
 /**
- * @param {string} title
- * @param {string} cache
+ * @param {Row[]} rows
+ * @returns {TableData}
  */
-function missRateCard(title, cache) {
-	const rows = rowsOf("miss_rates").filter(row => row.cache === cache && row.accesses);
+function geometryData(rows) {
+	const { columns } = storedData("miss_rates");
+	/** @type {Record<string, Column["render"]>} */
+	const renderers = { size: row => formatBytes(row.size), miss_rate: row => formatShare(row.miss_rate, 1, 3) };
+
+	return { rows, columns: columns.map(column => ({ ...column, render: renderers[column.name] })) };
+}
+
+/**
+ * @param {string} cache
+ * @param {Row[]} rows
+ */
+function geometryCard(cache, rows) {
 	const byLine = groupBy(rows, row => `${row.line} B lines`);
-	const recorded = rows.find(row => row.recorded);
-	const plot = html("div", { id: cache });
-	/** @param {string} label */
-	const show = label => plot.replaceChildren(...missRateChart(byLine.get(label) || []));
+	const lines = [...byLine.keys()].sort(collator.compare);
+	const usual = `${(rows.find(row => row.recorded) || rows[0]).line} B lines`;
+	const shown = () => byLine.get(choiceParam(`${cache}.line`, lines, usual)) || [];
+	const byWays = () => [...groupBy(shown(), row => Number(row.ways))].sort(([a], [b]) => a - b);
+	const title = `${CACHE_TITLES.get(cache)} by size`;
+	const chart = new Chart({
+		id: cache, label: title, numbers: () => geometryData(shown()),
+		picture: width => linePicture({
+			series: byWays().map(([ways, own]) => ({
+				colour: waysColour(ways),
+				points: own.filter(row => row[cacheMeasure()] !== null).map(geometryPoint).sort((a, b) => a.x - b.x),
+			})),
+			paintAxis: paintSizeAxis, withDots: true,
+			labelY: cacheMeasure() === "change"
+				? y => (y > 0 ? "+" : "") + formatRoughly(y) : y => `${Number((100 * y).toPrecision(3))}%`,
+		}, width),
+	});
 
-	if (!rows.length)
-		return [];
-
-	const initial = `${(recorded || rows[0]).line} B lines`;
-
-	show(initial);
-	return [card(title, [choices([...byLine.keys()], show, initial)], plot,
-		hint(recorded ? `The ring marks the recorded cache: ${missRatePoint(recorded).tip.title}.`
-			: "None of these is the recorded machine's."))];
+	return chart.card(title, [choices(`${cache}.line`, lines, usual)], live(() => [html("div", { class: "legend" },
+		...byWays().map(([ways]) => legendEntry(waysColour(ways), `${ways}-way`)),
+		muted(shown().some(row => row.recorded) ? "The ring marks the recorded cache." : ""))]));
 }
 
 function workingSetCard() {
 	const rows = rowsOf("working_set");
-	const series = ["code", "data"].map(name => ({
-		name,
+	const kinds = ["code", "data"];
+	const series = kinds.map((name, i) => ({
+		colour: seriesColour(i),
 		points: rows.map(row => ({
 			x: Number(row.interval),
 			y: Number(row[`${name}_bytes`]) / 1024,
-			tip: { title: formatTime(row.interval), lines: [[name, formatBytes(row[`${name}_bytes`])]] },
+			describe: () => ({
+				title: formatTime(row.interval),
+				lines: [["cycle", formatCount(row.interval)], [name, `${formatCount(row[`${name}_bytes`])} bytes`]],
+			}),
 		})),
 	}));
-	const ticks = timeTicks(0, largest(rows.map(row => Number(row.interval))), 7);
 
-	return rows.length > 1 ? [card("Working set over time", [],
-		...lineChart(series, { ticks, label: formatTime }, y => formatBytes(1024 * y), false))] : [];
+	return rows.length < 2 ? [] : [new Chart({
+		id: "working-set", label: "Working set over time", numbers: () => storedData("working_set"),
+		picture: width => linePicture({
+			series, withDots: false, labelY: y => formatBytes(1024 * y),
+			paintAxis: (pen, plot, span) => paintTimeAxis(pen, plot, span, false),
+		}, width),
+	}).card("Working set over time", [wholeRunMark()],
+		html("div", { class: "legend" }, ...kinds.map((name, i) => legendEntry(seriesColour(i), name))))];
 }
 
 function cachesView() {
-	if (!tables.miss_rates)
-		return [];
-	return [
-		html("div", { class: "columns pairs" }, ...missRateCard("I-cache miss rate by size", "icache"),
-			...missRateCard("D-cache miss rate by size", "dcache"), ...workingSetCard(),
-			...tableCard("Which objects evict each other", "evictions", "evictions")),
+	const rows = rowsOf("miss_rates").filter(row => row.accesses);
+
+	return !tables.miss_rates ? [] : [
+		...tableNotes("miss_rates"),
+		...rows.length ? [html("div", { class: "heading" }, html("h2", {}, "Other caches, against the recorded ones"),
+			wholeRunMark(), choices("caches.measure", CACHE_MEASURES))] : [],
+		html("div", { class: "columns" },
+			...[...groupBy(rows, row => String(row.cache))].map(([cache, own]) => geometryCard(cache, own))),
+		...rows.length ? [tableCard("Predictions", { id: "geometries", data: () => geometryData(rows), sort: "change" },
+			[wholeRunMark()], hint("The change is in cycles. ", command("mprofiler --caches rates")))] : [],
+		html("div", { class: "columns" }, ...workingSetCard(),
+			...storedCard("Which objects evict each other", "evictions",
+				{ legend: "", option: "--caches evictions", sort: "-evictions" })),
 	];
 }

@@ -46,9 +46,9 @@ function card(title, controls, ...children) {
 		html("div", { class: "heading" }, html("h2", {}, title), ...controls), ...children);
 }
 
-/** @param {string} text */
-function hint(text) {
-	return html("p", { class: "hint" }, text);
+/** @param {Child[]} children */
+function hint(...children) {
+	return html("p", { class: "hint" }, ...children);
 }
 
 /** @param {string} text */
@@ -68,87 +68,38 @@ function button(label, action) {
 }
 
 /**
- * Buttons of which one is pressed.
- * @param {string[]} labels
- * @param {(label: string) => void} choose
+ * @param {string} text
+ * @param {"" | "danger"} kind
  */
-function choices(labels, choose, initial = labels[0]) {
-	const buttons = labels.map(label => button(label, () => {
-		press(label);
-		choose(label);
-	}));
-
-	/** @param {string} label */
-	function press(label) {
-		buttons.forEach((each, i) => each.setAttribute("aria-pressed", String(labels[i] === label)));
-	}
-
-	press(initial);
-	return html("span", { class: "choices" }, ...buttons);
+function notice(text, kind = "") {
+	return html("p", { class: `notice ${kind}` }, text[0].toUpperCase() + text.slice(1));
 }
 
 /**
- * @param {string} label
- * @param {(lowerCaseText: string) => void} search
+ * A command to copy. One click selects all of it.
+ * @param {string} text
  */
-function searchBox(label, search) {
-	const input = html("input", { type: "search", placeholder: label, "aria-label": label });
-
-	input.addEventListener("input", () => search(input.value.toLowerCase()));
-	return input;
+function command(text) {
+	return html("code", { class: "command" }, text);
 }
 
-/** @param {number} number */
+/** @param {string} name of a variable of theme.css */
+function themeValue(name) {
+	return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+}
+
+/**
+ * The name of the theme's colour for a series.
+ * @param {number} number
+ */
 function seriesColour(number) {
-	return `var(--series-${number % 9})`;
+	return `series-${number % 12}`;
 }
 
 /**
- * @param {string} colour
+ * @param {string} colour a variable of theme.css
  * @param {Child[]} label
  */
 function legendEntry(colour, ...label) {
-	return html("span", {}, html("span", { class: "swatch", style: `background: ${colour}` }), ...label);
-}
-
-/** @typedef {{title: string, lines: string[][]}} Tip Each line is a label and a value. */
-
-function hideTooltip() {
-	elementById("tooltip").hidden = true;
-}
-
-/**
- * @param {MouseEvent} event
- * @param {Tip} tip
- */
-function showTooltip(event, tip) {
-	const box = elementById("tooltip");
-	/** @type {(at: number, size: number, room: number) => string} */
-	const beside = (at, size, room) =>
-		Math.max(0, at + size + 30 < room ? at + 14 : at - size - 14) + "px";
-
-	box.replaceChildren(html("strong", {}, tip.title),
-		...tip.lines.map(([label, value]) => html("div", {}, muted(label), " ", value)));
-	box.hidden = false;
-	box.style.left = "0";
-	box.style.top = beside(event.clientY, box.offsetHeight, innerHeight);
-	box.style.left = beside(event.clientX, box.offsetWidth, innerWidth);
-}
-
-/**
- * @template {HTMLElement | SVGElement} E
- * @param {E} element
- * @param {(event: MouseEvent) => Tip | null} describe
- */
-function withTooltip(element, describe) {
-	element.addEventListener("mousemove", event => {
-		const tip = event instanceof MouseEvent && describe(event);
-
-		if (tip)
-			showTooltip(event, tip);
-		else
-			hideTooltip();
-	});
-	element.addEventListener("mouseleave", hideTooltip);
-	return element;
+	return html("span", {}, html("span", { class: "swatch", style: `background: var(--${colour})` }), ...label);
 }

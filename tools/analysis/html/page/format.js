@@ -6,6 +6,24 @@ function formatCount(count) {
 	return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
+/** @param {Cell} change */
+function formatChange(change) {
+	return (Number(change) > 0 ? "+" : "") + formatCount(change);
+}
+
+/** @param {number} count */
+function formatRoughly(count) {
+	return (count < 0 ? "-" : "") + formatScaled(Math.abs(count), 1000, ["", "k", "M", "G", "T"], 4);
+}
+
+/**
+ * One word for a POSIX shell.
+ * @param {string} text
+ */
+function shellWord(text) {
+	return /^[\w./][\w./-]*$/.test(text) ? text : `'${text.replace(/'/g, "'\\''")}'`;
+}
+
 /** @param {Cell} address */
 function formatAddress(address) {
 	return "0x" + Number(address).toString(16).padStart(8, "0");
@@ -42,10 +60,10 @@ function formatBytes(bytes) {
  * Simulated time, or the cycles themselves if the clock is unknown.
  * @param {Cell} cycles
  */
-function formatTime(cycles) {
+function formatTime(cycles, digits = 5) {
 	const nanoseconds = Number(cycles) * Number(run.clock_period_ps) / 1000;
 
-	return nanoseconds ? formatScaled(nanoseconds, 1000, [" ns", " µs", " ms", " s"], 5)
+	return nanoseconds ? formatScaled(nanoseconds, 1000, [" ns", " µs", " ms", " s"], digits)
 		: formatCount(Math.round(Number(cycles)));
 }
 
@@ -59,6 +77,8 @@ function formatCell(cell, type) {
 	switch (type) {
 	case "count":
 		return formatCount(cell);
+	case "change":
+		return formatChange(cell);
 	case "address":
 		return formatAddress(cell);
 	case "percent":

@@ -1,28 +1,31 @@
-/* The list of views, and the frame around them. The address's fragment names the view. */
+/* The list of views, and the frame around them. */
 "use strict";
 
-/** @type {{id: string, title: string, build: (argument: string) => Child[]}[]} */
+/** @type {{id: string, title: string, build: () => Child[], needs?: string}[]} `needs` names a table. */
 const VIEWS = [
 	{ id: "summary", title: "Summary", build: summaryView },
-	{ id: "heat", title: "Heat map", build: () => heatCard("max(320px, 100vh - 260px)") },
-	{ id: "memory", title: "Memory map", build: memoryView },
+	{ id: "compare", title: "Compare", build: compareView, needs: "baseline" },
+	{ id: "timeline", title: "Timeline", build: timelineView },
+	{ id: "heat", title: "Heat map", build: () => heatCard(false) },
 	{ id: "flame", title: "Flame graph", build: flameView },
-	{ id: "functions", title: "Functions", build: () => tableCard("Functions", "functions", "cycles") },
-	{ id: "lines", title: "Lines", build: () => tableCard("Source lines", "lines", "cycles") },
+	{ id: "functions", title: "Functions", build: functionsView },
+	{ id: "lines", title: "Lines", build: linesView },
 	{ id: "source", title: "Source", build: sourceView },
-	{ id: "objects", title: "Objects", build: () => tableCard("Objects", "objects", "accesses") },
-	{
-		id: "tasks", title: "Tasks and stacks",
-		build: () => [...tableCard("Tasks", "tasks", "cycles"), ...tableCard("Stacks", "stacks")],
-	},
-	{ id: "heap", title: "Heap", build: () => tableCard("Heap blocks by allocation site", "heap") },
-	{
-		id: "interrupts", title: "Interrupts",
-		build: () => [...tableCard("Interrupts", "interrupts"), ...tableCard("Latencies", "latencies"),
-			...tableCard("Longest time masked", "masked")],
-	},
+	{ id: "objects", title: "Objects", build: objectsView },
+	{ id: "tasks", title: "Tasks and stacks", build: tasksView },
+	{ id: "interrupts", title: "Interrupts", build: interruptsView },
+	{ id: "heap", title: "Heap", build: heapView },
+	{ id: "memory", title: "Memory map", build: memoryView },
+	{ id: "hierarchy", title: "Hierarchy", build: hierarchyView },
 	{ id: "caches", title: "Caches", build: cachesView },
 ];
+
+const offeredViews = VIEWS.filter(view => !view.needs || tables[view.needs]);
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+
+function isDark() {
+	return choiceParam("theme", ["light", "dark"], prefersDark.matches ? "dark" : "light") === "dark";
+}
 
 /**
  * What the view lacks or leaves out. A note without a view is for all.
@@ -30,48 +33,58 @@ const VIEWS = [
  */
 function notices(id) {
 	return rowsOf("notes").filter(note => note.view === null || note.view === id)
-		.map(note => html("p", { class: "notice" }, String(note.text)));
+		.map(note => note.view ? notice(String(note.text)) : html("p", { class: "notice" }, String(note.text)));
 }
 
 function showView() {
-	const [id, argument] = location.hash.slice(1).split("/");
-	const view = VIEWS.find(each => each.id === id) || VIEWS[0];
-	const content = view.build(argument || "");
+	const view = offeredViews.find(each => each.id === param("view")) || VIEWS[0];
+	const content = view.build();
+	const tabs = offeredViews.map(each => fill(link({ view: each.id }, each.title),
+		{ id: `view:${each.id}`, ...each === view && { "aria-current": "page" } }, []));
+	const nav = elementById("views");
+	const tab = tabs[offeredViews.indexOf(view)];
 
 	hideTooltip();
-	elementById("views").replaceChildren(...VIEWS.map(each =>
-		html("a", { href: `#${each.id}`, ...each === view && { "aria-current": "page" } }, each.title)));
-	elementById("view").replaceChildren(...notices(view.id),
+	nav.replaceChildren(...tabs);
+	nav.scrollLeft = tab.offsetLeft - (nav.clientWidth - tab.offsetWidth) / 2;
+	elementById("view").replaceChildren(...actors.length ? [scopeBar()] : [], ...notices(view.id),
 		...content.length ? content : [card(view.title, [], muted("This recording has nothing to show here."))]);
 }
 
-/** @param {boolean} dark */
-function setTheme(dark) {
-	document.documentElement.dataset.theme = dark ? "dark" : "light";
-	showView();
+/** @param {Row} machine */
+function describeClock(machine) {
+	return `${Number((1e6 / Number(machine.clock_period_ps)).toPrecision(6))} MHz`;
 }
 
 function describeMachine() {
-	const megahertz = Number((1e6 / Number(run.clock_period_ps)).toPrecision(6));
+	const cores = actorValues("cpu").length;
 
 	return [
-		...run.timing ? [`${run.timing} timing`, `${megahertz} MHz`] : [],
-		...run.icache_bytes ? [`${formatBytes(run.icache_bytes)} I-cache`] : [],
-		...run.dcache_bytes ? [`${formatBytes(run.dcache_bytes)} D-cache`] : [],
+		...cores > 1 ? [`${cores} cores`] : [],
+		...run.timing ? [`${run.timing} timing`, describeClock(run)] : [],
+		...[...CACHE_TITLES].filter(([cache]) => run[`${cache}_bytes`])
+			.map(([cache, title]) => `${formatBytes(run[`${cache}_bytes`])} ${title}`),
 	].join(" · ");
 }
 
 function start() {
-	const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+	const root = document.documentElement;
+	const themeWatcher = watch(root, () => {
+		root.dataset.theme = isDark() ? "dark" : "light";
+	});
+	const viewWatcher = watch(root, showView);
 
 	document.title = `${run.program} – Orrery report`;
 	elementById("title").textContent = String(run.program);
 	elementById("subtitle").textContent = describeMachine();
-	elementById("theme").addEventListener("click",
-		() => setTheme(document.documentElement.dataset.theme !== "dark"));
-	prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
-	addEventListener("hashchange", showView);
-	setTheme(prefersDark.matches);
+	elementById("theme").addEventListener("click", () => setState({ theme: isDark() ? "light" : "dark" }));
+	prefersDark.addEventListener("change", () => [themeWatcher, viewWatcher].forEach(runWatcher));
 }
+
+// A script that stops halfway would otherwise leave old numbers under a new selection.
+addEventListener("error", event => {
+	elementById("fault").textContent = `This page has failed, and may show wrong numbers: ${event.message}`;
+	elementById("fault").hidden = false;
+});
 
 start();

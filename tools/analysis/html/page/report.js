@@ -2,14 +2,29 @@
 "use strict";
 
 /** @typedef {string | number | boolean | null} Cell A count past 2^53 is a string of digits. */
-/** @typedef {"text" | "count" | "address" | "percent" | "real" | "flag"} CellType */
-/** @typedef {{name: string, type: CellType, total: Cell}} Column */
+/** @typedef {"text" | "count" | "change" | "address" | "percent" | "real" | "flag"} CellType */
+/** @typedef {{name: string, type: CellType, total: Cell}} StoredColumn */
 /** @typedef {{name: string, type: CellType, value: Cell}} Fact */
-/** @typedef {{columns: Column[], rows: Cell[][], facts: Fact[], omitted: number}} Table */
+/** @typedef {{columns: StoredColumn[], rows: Cell[][], facts: Fact[], omitted: number}} StoredTable */
 /** @typedef {Record<string, Cell>} Row */
 
-/** @type {Record<string, Table | undefined>} */
+/** @type {Record<string, StoredTable | undefined>} */
 const tables = JSON.parse(elementById("data").textContent || "{}");
+
+/**
+ * A function that computes its value when that is first wanted.
+ * @template T
+ * @param {() => T} compute
+ */
+function lazy(compute) {
+	/** @type {T[]} */
+	let kept = [];
+
+	return () => {
+		kept = kept.length ? kept : [compute()];
+		return kept[0];
+	};
+}
 
 /**
  * A table's rows by column name. A table that the recording cannot give has none.
@@ -21,8 +36,15 @@ function rowsOf(name) {
 
 	if (!table)
 		return [];
-	return table.rows.map(row =>
-		Object.fromEntries(table.columns.map((column, i) => [column.name, row[i]])));
+	return table.rows.map(cells => {
+		/** @type {Row} */
+		const row = {};
+
+		table.columns.forEach((column, i) => {
+			row[column.name] = cells[i];
+		});
+		return row;
+	});
 }
 
 /**
@@ -59,6 +81,24 @@ function groupBy(items, keyOf) {
  */
 function largest(numbers) {
 	return numbers.reduce((a, b) => Math.max(a, b), 0);
+}
+
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => Cell} valueOf
+ */
+function sumOf(items, valueOf) {
+	return items.reduce((sum, item) => sum + Number(valueOf(item) || 0), 0);
+}
+
+/**
+ * @param {number} value
+ * @param {number} least
+ * @param {number} most
+ */
+function clamp(value, least, most) {
+	return Math.max(least, Math.min(value, most));
 }
 
 /** The machine, the program and the totals. */

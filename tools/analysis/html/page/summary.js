@@ -1,4 +1,4 @@
-/* The first view: the totals, where the cycles went, and who spent most. */
+/* The first view: the totals, what would save most, where the cycles went, and who spent most. */
 "use strict";
 
 /**
@@ -11,64 +11,105 @@ function tile(label, value, detail) {
 }
 
 /**
- * @param {string} label
- * @param {Cell} misses
- * @param {number} accesses
+ * The scope's. The run's own are exact even past 2^53.
+ * @returns {Row}
  */
-function missTile(label, misses, accesses) {
-	return Number(misses)
-		? [tile(label, formatCount(misses), `${formatShare(misses, accesses, 2)} miss rate`)] : [];
+function summaryTotals() {
+	return isNarrowed() && actors.length ? totalsInScope("function_costs") : run;
 }
 
 function totalsTiles() {
-	const fetches = Number(run.fetches);
-	const data = Number(run.reads) + Number(run.writes);
-	const timed = "cycles" in run;
+	const totals = summaryTotals();
+	const [cycles, fetches, reads, writes] = ["cycles", "fetches", "reads", "writes"]
+		.map(name => Number(totals[name] || 0));
+	const accesses = fetches + reads + writes;
+	/** @type {(label: string, metric: string, detail: string) => HTMLElement} */
+	const countTile = (label, metric, detail) => tile(label, formatCount(totals[metric] || 0), detail);
+	/** @type {(label: string, metric: string, of: number) => HTMLElement[]} */
+	const missTile = (label, metric, of) =>
+		run[metric] ? [countTile(label, metric, `${formatShare(totals[metric] || 0, of, 2)} miss rate`)] : [];
 
-	return html("div", { class: "tiles" },
-		...timed ? [tile("Cycles", formatCount(run.cycles), `${formatTime(run.cycles)} simulated`)] : [],
-		tile("Instructions", formatCount(run.fetches),
-			timed && fetches ? `${(Number(run.cycles) / fetches).toFixed(3)} cycles each` : ""),
-		tile("Reads", formatCount(run.reads), `${formatShare(run.reads, fetches + data)} of accesses`),
-		tile("Writes", formatCount(run.writes), `${formatShare(run.writes, fetches + data)} of accesses`),
-		...missTile("I-cache misses", run.imisses, fetches),
-		...missTile("D-cache misses", run.dmisses, data),
-		...missTile("TLB misses", run.tlbmisses, fetches + data));
+	return [html("div", { class: "tiles" },
+		...run.cycles ? [countTile("Cycles", "cycles",
+			actorValues("cpu").length > 1 && !param("cpu") ? "of all cores" : `${formatTime(cycles)} simulated`)] : [],
+		countTile("Instructions", "fetches", cycles && fetches ? `${(cycles / fetches).toFixed(3)} cycles each` : ""),
+		countTile("Reads", "reads", `${formatShare(reads, accesses)} of accesses`),
+		countTile("Writes", "writes", `${formatShare(writes, accesses)} of accesses`),
+		...missTile("I-cache misses", "imisses", fetches),
+		...missTile("D-cache misses", "dmisses", reads + writes),
+		...missTile("TLB misses", "tlbmisses", accesses))];
 }
 
-function cycleBreakdown() {
-	const causes = rowsOf("causes")
-		.map((row, i) => ({ name: String(row.cause), cycles: row.cycles, colour: seriesColour(i) }))
-		.filter(cause => cause.cycles);
-	const parts = causes.map(cause => withTooltip(
-		html("div", { style: `flex: ${cause.cycles} 0 0; background: ${cause.colour}` }),
-		() => ({ title: cause.name, lines: [["cycles", formatCount(cause.cycles)]] })));
-	const legend = causes.map(cause => legendEntry(cause.colour, `${cause.name} `,
-		html("strong", {}, formatShare(cause.cycles, run.cycles)), muted(` ${formatCount(cause.cycles)}`)));
+function savingsCard() {
+	const rows = rowsOf("savings");
 
-	return causes.length ? [card("Where the cycles went", [], html("div", { class: "breakdown" }, ...parts),
-		html("div", { class: "legend", id: "causes" }, ...legend))] : [];
+	return !tables.savings ? [] : [card("What would save most", [wholeRunMark()],
+		rows.length ? html("ol", { id: "savings" }, ...rows.map(row => html("li", {},
+			html("strong", {}, formatCell(row.percent, "percent")), muted(`${formatCount(row.saving)} cycles`),
+			html("span", {}, String(row.change)), command(String(row.command)))))
+			: muted("No change is predicted to save cycles."),
+		...tableNotes("savings"))];
+}
+
+/**
+ * Each instruction takes one cycle of the cause "issue".
+ * @param {Row} totals
+ * @returns {BarPart[]}
+ */
+function causeParts(totals) {
+	return CAUSES.map((cause, i) => {
+		const value = Number(totals[cause === "issue" ? "fetches" : cause] || 0);
+		const lines = [["cycles", formatCount(value)], ["share", formatShare(value, totals.cycles)]];
+
+		return { label: cause, colour: seriesColour(i), value, describe: () => ({ title: cause, lines }) };
+	}).filter(part => part.value);
+}
+
+function causesCard() {
+	const chart = new Chart({
+		id: "cycles", label: "Cycles by cause",
+		picture: width => stackedBars([{ label: "", parts: causeParts(summaryTotals()) }], width),
+		numbers: () => ({
+			columns: [{ name: "cause", type: "text" },
+				{ name: "cycles", type: "count", total: summaryTotals().cycles }],
+			rows: causeParts(summaryTotals()).map(part => ({ cause: part.label, cycles: part.value })),
+		}),
+	});
+
+	return !run.cycles ? [] : [chart.card("Where the cycles went", [], live(() => {
+		const totals = summaryTotals();
+
+		return [html("div", { class: "legend", id: "causes" }, ...causeParts(totals).map(part =>
+			legendEntry(part.colour, `${part.label} `, html("strong", {}, formatShare(part.value, totals.cycles)),
+				muted(` ${formatCount(part.value)}`))))];
+	}))];
 }
 
 /**
  * @param {string} title
- * @param {string} name of the table, and of the view that shows all of it
- * @param {string[]} columns a key, the metric to sort by, and others
+ * @param {string} view that shows all of the table
+ * @param {string} cube
+ * @param {() => TableData} data whose second column ranks the rows
  */
-function leaders(title, name, columns) {
-	const table = tables[name];
+function leaderCard(title, view, cube, data) {
+	return !tables[cube] ? [] : [card(title, [link({ view }, `All ${view}`)], live(() => {
+		const found = data();
 
-	return table ? [card(title, [html("a", { href: `#${name}` }, `All ${name}`)],
-		html("div", { class: "scroll" }, new SortableTable(table, columns[1], columns, 6).element))] : [];
+		return dataTable({ id: `top-${view}`, data: () => found, sort: `-${(found.columns[1] || {}).name}`, few: 6 });
+	}), wideningNotice(cube))];
+}
+
+function leaderCards() {
+	const objectColumns = run.dmisses ? ["cycles", "dmisses", "accesses"] : ["accesses", "reads", "writes"];
+
+	return html("div", { class: "columns" },
+		...leaderCard("Costliest functions", "functions", "function_costs",
+			() => pickColumns(functionCosts(), ["function", "cycles", "imisses", "dmisses"])),
+		...leaderCard(run.dmisses ? "Objects that are waited for most" : "Objects that are used most", "objects",
+			"object_costs", () => pickColumns(objectCosts(), ["object", ...objectColumns])));
 }
 
 function summaryView() {
-	const objectColumns = run.dmisses ? ["dmisses", "reads", "writes"] : ["reads", "writes"];
-
-	return [totalsTiles(), ...cycleBreakdown(), ...heatCard("300px"),
-		html("div", { class: "columns" },
-			...leaders("Costliest functions", "functions",
-				["function", "cycles", "fetches", "imisses", "dmisses"]),
-			...leaders(run.dmisses ? "Objects that miss most" : "Objects that are read most", "objects",
-				["object", ...objectColumns]))];
+	return [...overflowNotices(), live(totalsTiles), ...actors.length ? [wideningNotice("function_costs")] : [],
+		...savingsCard(), ...causesCard(), ...heatCard(true), leaderCards()];
 }

@@ -1,66 +1,62 @@
-/* Tables that can be sorted and filtered. */
+/* The one table: it sorts, filters and adds up, and keeps those choices in the state. */
 "use strict";
+
+/**
+ * @typedef {object} Column
+ * @property {string} name the member of a row
+ * @property {CellType} type
+ * @property {string} [label] in place of the name
+ * @property {Cell} [total] of all rows, those left out too. A column without one is not added up.
+ * @property {Cell} [whole] what its shares are of, if it has no total
+ * @property {(row: Row) => Cell} [derive] computes the cell from others, for the totals as well
+ * @property {(row: Row) => Child} [render] in place of the formatted cell
+ */
+
+/** @typedef {{columns: Column[], rows: Row[], omitted?: number}} TableData */
+
+/**
+ * @typedef {object} TableSpec
+ * @property {string} id the prefix of its keys in the state
+ * @property {() => TableData} data
+ * @property {string} [sort] a column's name, after "-" for largest first; else the rows' own order
+ * @property {number} [few] show only so many rows, and no totals
+ * @property {boolean} [withoutShares]
+ */
 
 /** Laying out thousands of rows at each click would be felt. */
 const ROWS_AT_A_TIME = 200;
 
-/** @type {Record<string, string | undefined>} What the names of the columns do not tell. */
-const TABLE_LEGENDS = {
-	functions: "Costs are without callees. The columns after the misses are cycles, by cause.",
-	objects: "Data accesses only. The columns after dmisses are stall cycles, by cause.",
-	stacks: "Sizes are in bytes. The function and line are where the stack was deepest.",
-	heap: "Lifetimes are in cycles. A leaked block is one that was not freed when the run ended.",
-	interrupts: "Times are in cycles. The function, line and task are those that held off the worst one.",
-	latencies: "Latencies are in cycles.",
-	masked: "The longest stretch for which SR masked each kind of interrupt, whether or not one arrived.",
-};
+const collator = new Intl.Collator("en", { numeric: true });
 
-/** Kinds of cost. A run that had none of one needs no column for it, whereas 0 leaks is news. */
-const SPARSE_COLUMNS = ["imisses", "dmisses", "tlbmisses", "l2misses", "rowmisses",
-	...rowsOf("causes").map(row => row.cause)];
-
-/**
- * @param {Table} table
- * @param {number} column
- */
-function isWorthShowing(table, column) {
-	const { name, total } = table.columns[column];
-
-	if (name === "issue")
-		return false; // the same as fetches
-	return SPARSE_COLUMNS.includes(name) ? Boolean(total) : table.rows.some(row => row[column] !== null);
+/** @param {Column} column */
+function isTextual(column) {
+	return column.type === "text" || column.type === "address";
 }
 
 /**
- * @param {Cell} a
- * @param {Cell} b
- * @param {CellType} type
- */
-function compareCells(a, b, type) {
-	if (a === null || b === null)
-		return Number(b === null) - Number(a === null);
-	return type === "text" ? String(a).localeCompare(String(b), "en", { numeric: true })
-		: Number(a) - Number(b);
-}
-
-/**
- * @param {Cell} cell
+ * @param {Row} row
  * @param {Column} column
- * @param {number} fullBar the value that fills the cell with a bar, or 0 for no bar
  */
-function tableCell(cell, column, fullBar) {
-	const text = formatCell(cell, column.type);
-	const element = html("td", { class: column.type },
-		column.name === "function" ? sourceLink(text) : text);
+function cellOf(row, column) {
+	const cell = column.derive ? column.derive(row) : row[column.name];
 
-	if (column.type === "text")
-		element.title = text;
-	element.classList.toggle("zero", !cell);
-	if (fullBar)
-		drawBar(element, Number(cell) / fullBar);
-	else if (column.name === "percent")
-		drawBar(element, Number(cell) / 100);
-	return element;
+	return cell === undefined ? null : cell;
+}
+
+/**
+ * Rows without a value come last in both directions.
+ * @param {Row[]} rows
+ * @param {Column} column
+ * @param {number} direction
+ */
+function sortRows(rows, column, direction) {
+	rows.sort((first, second) => {
+		const [a, b] = [cellOf(first, column), cellOf(second, column)];
+
+		if (a === null || b === null)
+			return Number(a === null) - Number(b === null);
+		return direction * (column.type === "text" ? collator.compare(String(a), String(b)) : Number(a) - Number(b));
+	});
 }
 
 /**
@@ -72,109 +68,131 @@ function drawBar(cell, share) {
 	cell.style.setProperty("--share", `${100 * share}%`);
 }
 
-class SortableTable {
-	/**
-	 * @param {Table} table
-	 * @param {string} sortedBy a column's name; any other keeps the order of the rows
-	 * @param {string[]} [only] the columns to show; otherwise all that have something in them
-	 */
-	constructor(table, sortedBy, only, limit = ROWS_AT_A_TIME) {
-		const names = table.columns.map(column => column.name);
+/**
+ * @param {Row} row
+ * @param {Column} column
+ */
+function tableCell(row, column) {
+	const cell = cellOf(row, column);
+	const text = formatCell(cell, column.type);
+	const element = html("td", { class: column.type }, column.render && cell !== null ? column.render(row) : text);
 
-		this.table = table;
-		this.shown = only ? only.map(name => names.indexOf(name)).filter(i => i >= 0)
-			: names.map((_, i) => i).filter(i => isWorthShowing(table, i));
-		this.sorted = names.indexOf(sortedBy);
-		this.descending = true;
-		this.filter = "";
-		this.limit = limit;
-		this.headings = this.shown.map(i => html("th", { class: table.columns[i].type },
-			button(names[i], () => this.sortBy(i))));
-		this.body = html("tbody");
-		this.more = button("Show more", () => {
-			this.limit += 5 * ROWS_AT_A_TIME;
-			this.draw();
-		});
-		this.status = html("span");
-		this.element = html("table", {}, html("thead", {}, html("tr", {}, ...this.headings)), this.body);
-		this.draw();
-	}
-
-	/** @param {number} column */
-	sortBy(column) {
-		this.descending = column === this.sorted ? !this.descending
-			: !["text", "address"].includes(this.table.columns[column].type);
-		this.sorted = column;
-		this.draw();
-	}
-
-	matchingRows() {
-		const { columns, rows } = this.table;
-		const { sorted } = this;
-		const matching = rows.filter(row => !this.filter || this.shown.some(i =>
-			["text", "address"].includes(columns[i].type) &&
-			formatCell(row[i], columns[i].type).toLowerCase().includes(this.filter)));
-
-		if (sorted >= 0)
-			matching.sort((a, b) => (this.descending ? -1 : 1) *
-				compareCells(a[sorted], b[sorted], columns[sorted].type));
-		return matching;
-	}
-
-	draw() {
-		const { columns, omitted } = this.table;
-		const rows = this.matchingRows();
-		const fullBar = this.sorted >= 0 && columns[this.sorted].type === "count"
-			? largest(rows.map(row => Number(row[this.sorted]))) : 0;
-
-		this.headings.forEach((heading, i) => {
-			heading.ariaSort = this.shown[i] !== this.sorted ? null
-				: this.descending ? "descending" : "ascending";
-		});
-		this.body.replaceChildren(...rows.slice(0, this.limit).map(row => html("tr", {},
-			...this.shown.map(i => tableCell(row[i], columns[i], i === this.sorted ? fullBar : 0)))));
-		this.more.hidden = rows.length <= this.limit;
-		this.status.textContent =
-			`${formatCount(this.body.rows.length)} of ${formatCount(this.table.rows.length)} rows. ` +
-			(omitted ? `${formatCount(omitted)} more were left out of this page; totals include them. ` : "");
-	}
-
-	addTotals() {
-		const columns = this.shown.map(i => this.table.columns[i]);
-
-		if (columns.some(column => column.total !== null))
-			this.element.append(html("tfoot", {}, html("tr", {}, ...columns.map((column, i) =>
-				html("td", { class: column.type }, column.total !== null
-					? formatCell(column.total, column.type) : i ? "" : "total")))));
-	}
+	if (column.type === "text")
+		element.title = text;
+	element.classList.toggle("zero", !cell);
+	return element;
 }
 
 /**
- * No card if the recording cannot give the table.
- * @param {string} title
- * @param {string} name
- * @param {string} sortedBy
+ * Adds a column of shares after the sorted one, or else after the first that can have shares.
+ * @param {Column[]} columns
+ * @param {Column | undefined} sorted
  */
-function tableCard(title, name, sortedBy = "") {
-	const table = tables[name];
+function withShares(columns, sorted) {
+	const shared = [...sorted ? [sorted] : [], ...columns]
+		.find(column => column.type === "count" && Number(column.whole || column.total));
 
-	if (!table)
-		return [];
+	return columns.flatMap(column => column !== shared ? [column] : [column, {
+		name: "%", label: `% ${column.label || column.name}`, type: /** @type {CellType} */ ("percent"),
+		derive: (/** @type {Row} */ row) => cellOf(row, column) === null ? null
+			: 100 * Number(row[column.name]) / Number(column.whole || column.total),
+	}]);
+}
 
-	const facts = html("div", { class: "facts" }, ...table.facts.filter(fact => fact.value !== null)
-		.map(fact => html("span", {}, muted(`${fact.name}: `), formatCell(fact.value, fact.type))));
+/**
+ * @param {TableSpec} spec
+ * @param {Column} column
+ * @param {string} order
+ */
+function tableHeading(spec, column, order) {
+	const [first, second] = isTextual(column) ? [column.name, `-${column.name}`] : [`-${column.name}`, column.name];
+	const label = column.label || column.name;
+	const sorts = button(label, () => setState({ [`${spec.id}.sort`]: order === first ? second : first }));
+	const heading = html("th", { class: column.type, scope: "col" }, column.name === "%" ? label : sorts);
 
-	if (!table.rows.length)
-		return [card(title, [], muted("None were found in this run."), facts)];
+	sorts.id = `${spec.id}.sort:${column.name}`;
+	if (order === first || order === second)
+		heading.setAttribute("aria-sort", order === column.name ? "ascending" : "descending");
+	return heading;
+}
 
-	const view = new SortableTable(table, sortedBy);
-	const filter = searchBox("Filter", text => {
-		view.filter = text;
-		view.draw();
+/**
+ * @param {Column[]} columns
+ * @param {Row[] | null} matching the rows that pass the filter, if there is one
+ */
+function totalsRow(columns, matching) {
+	const summed = columns.filter(column => column.total !== undefined && column.total !== null);
+	/** @type {Row} */
+	const totals = Object.fromEntries(summed.map(({ name, total }) =>
+		[name, matching ? sumOf(matching, row => row[name]) : total || 0]));
+
+	return summed.length ? [html("tfoot", {}, html("tr", {}, ...columns.map((column, i) => {
+		const cell = cellOf(totals, column);
+
+		return html("td", { class: column.type },
+			cell !== null ? formatCell(cell, column.type) : i ? "" : matching ? "total of matches" : "total");
+	})))] : [];
+}
+
+/**
+ * @param {TableSpec} spec
+ * @param {TableData} data
+ * @param {number} matches
+ * @param {number} limit
+ */
+function tableStatus(spec, { rows, omitted }, matches, limit) {
+	const more = button("Show more", () => setState({ [`${spec.id}.rows`]: limit + 5 * ROWS_AT_A_TIME }));
+
+	more.id = `${spec.id}.rows`;
+	return [
+		...matches < rows.length ? [`${formatCount(matches)} of ${formatCount(rows.length)} rows match. `] : [],
+		...omitted ? [`The page keeps the leaders of every column, and lacks ${formatCount(omitted)} more rows. `] : [],
+		...matches > limit ? [`The first ${formatCount(limit)} of ${formatCount(matches)} are shown. `, more] : [],
+	];
+}
+
+/** @param {TableSpec} spec */
+function dataTable(spec) {
+	const table = html("table", { id: `${spec.id}-table` });
+	const status = hint();
+
+	watch(table, () => {
+		const data = spec.data();
+		const filter = param(`${spec.id}.filter`).toLowerCase();
+		const order = choiceParam(`${spec.id}.sort`, data.columns.flatMap(({ name }) => [name, `-${name}`]),
+			spec.sort || "");
+		const sorted = data.columns.find(column => column.name === order.replace(/^-/, ""));
+		const columns = spec.withoutShares ? data.columns : withShares(data.columns, sorted);
+		const limit = spec.few || countParam(`${spec.id}.rows`, ROWS_AT_A_TIME);
+		const rows = data.rows.filter(row => !filter || columns.some(column =>
+			isTextual(column) && formatCell(cellOf(row, column), column.type).toLowerCase().includes(filter)));
+		const fullBar = sorted && sorted.type === "count" ? largest(rows.map(row => Number(row[sorted.name]) || 0)) : 0;
+
+		if (sorted)
+			sortRows(rows, sorted, order === sorted.name ? 1 : -1);
+		table.style.setProperty("--columns", String(columns.length));
+		table.replaceChildren(
+			html("thead", {}, html("tr", {}, ...columns.map(column => tableHeading(spec, column, order)))),
+			fill(html("tbody"), {}, rows.slice(0, limit).map(row => html("tr", {}, ...columns.map(column => {
+				const cell = tableCell(row, column);
+
+				if (fullBar && column === sorted)
+					drawBar(cell, Number(row[column.name]) / fullBar);
+				return cell;
+			})))),
+			...spec.few ? [] : totalsRow(columns, filter ? rows : null));
+		status.replaceChildren(...!data.rows.length ? ["There is none in the selection."]
+			: spec.few ? [] : tableStatus(spec, data, rows.length, limit));
 	});
+	return [html("div", { class: "scroll", tabindex: 0 }, table), status];
+}
 
-	view.element.id = name;
-	view.addTotals();
-	return [card(title, [filter], html("div", { class: "scroll" }, view.element), facts,
-		html("p", { class: "hint" }, `${TABLE_LEGENDS[name] || ""} `, view.status, view.more))];
+/**
+ * @param {string} title
+ * @param {TableSpec} spec
+ * @param {Child[]} controls
+ * @param {Child[]} below
+ */
+function tableCard(title, spec, controls, ...below) {
+	return card(title, [...controls, searchBox(`${spec.id}.filter`, "Filter")], ...dataTable(spec), ...below);
 }
