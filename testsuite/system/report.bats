@@ -40,7 +40,8 @@ all_agree() {
 	mprofiler --html page.html --source "$SRCDIR"
 	agrees function_costs function '.functions.rows[$key][0]'
 	agrees line_costs line,function '.lines.rows[$key] as [$line, $in] | $line, .functions.rows[$in][0]'
-	agrees object_costs object '.objects.rows[$key][0]' --where 'kind != fetch'
+	[[ $(query run.reads) == null ]] ||
+		agrees object_costs object '.objects.rows[$key][0]' --where 'kind != fetch'
 	agrees place_costs region,section '.places.rows[$key][]'
 	agrees heat "group=addr/$(query '.heat.facts | from_entries.group_bytes')" '$key'
 	diff <(profiler --format json | jq -c '[.rows[] | [.function, .calls, .inclusive_cycles]] | sort') \
