@@ -166,8 +166,8 @@ void accumulators_miss_granule(struct accumulator_pool *pool, struct accumulator
 	    acc->flags & BLOCK_DATA_FAULT)
 		return;
 	granules_add(&pool->granules, &pool->grouper->rows,
-		     (struct granule){ address >> granule_bits, site->access_class, 0 },
-		     site->row, site->guard, acc->last_start);
+		     (struct granule){ address >> granule_bits, site->access_class, 0 }, site->row,
+		     site->guard, acc->last_start);
 }
 
 /* Makes each site look for its row again, whatever its next address. */
@@ -277,13 +277,8 @@ static struct accumulator *add_accumulator(struct accumulator_pool *pool, uint32
 
 struct accumulator *accumulators_renew(struct accumulator_pool *pool, uint32_t variant)
 {
-	struct accumulator *acc;
+	struct accumulator *acc = *bucket_of(pool, variant, pool->state);
 
-	if (UNLIKELY(grouper_has_too_many_rows(pool->grouper))) {
-		accumulators_flush(pool);
-		grouper_coarsen(pool->grouper);
-	}
-	acc = *bucket_of(pool, variant, pool->state);
 	while (acc && !(acc->variant == variant && same_state(acc->state, pool->state)))
 		acc = acc->next;
 	if (!acc) {

@@ -72,16 +72,6 @@ int64_t dictionary_add_symbol(struct dictionary *dictionary, const char *name,
 	return number;
 }
 
-int64_t dictionary_adopt(struct dictionary *dictionary, const struct dictionary *from,
-			 int64_t number)
-{
-	const char *name = dictionary_name(from, number);
-
-	return (size_t)number < from->symbols.count && from->symbols.items[number].is_set
-		       ? dictionary_add_symbol(dictionary, name, from->symbols.items[number].symbol)
-		       : dictionary_add(dictionary, name);
-}
-
 bool dictionary_answers(const struct dictionary *dictionary, int64_t value, int64_t wanted)
 {
 	const int64_t pair[] = { value, wanted };

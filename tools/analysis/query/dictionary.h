@@ -43,10 +43,6 @@ int64_t dictionary_add_format(struct dictionary *dictionary, const char *format,
 int64_t dictionary_add_symbol(struct dictionary *dictionary, const char *name,
 			      const struct symbol *symbol);
 
-/* Adds a name of another dictionary. */
-int64_t dictionary_adopt(struct dictionary *dictionary, const struct dictionary *from,
-			 int64_t number);
-
 /* Whether a value is the name that a filter wants, or answers to it. */
 bool dictionary_answers(const struct dictionary *dictionary, int64_t value, int64_t wanted);
 

@@ -22,9 +22,6 @@ bool grouper_open(struct grouper *grouper, const struct query_plan *plan, struct
 	grouper->env.group_bits = grouper->env.request->group_bits;
 	grouper->rows.width = (uint32_t)max_u64(plan->slot_count, plan->column_count);
 	grouper->range = request_range(grouper->env.request);
-	grouper->max_rows = grouper->env.request->max_rows;
-	if (!grouper->max_rows || plan_slot_of(plan, KEY_ADDRESS) == MAX_SLOTS)
-		grouper->max_rows = UINT32_MAX;
 	grouper->traits = 0;
 	if (grouper->range.start || grouper->range.end != ALL_ADDRESSES.end)
 		grouper->traits |= BY_ADDRESS;
@@ -117,28 +114,6 @@ static bool finalize_numbers(void *self, int64_t *tuple)
 	return true;
 }
 
-static bool widen_address(void *self, int64_t *tuple)
-{
-	const struct grouper *grouper = self;
-
-	tuple[plan_slot_of(grouper->plan, KEY_ADDRESS)] &= -(INT64_C(1) << grouper->env.group_bits);
-	return true;
-}
-
-static void limit_rows(struct grouper *grouper, uint64_t limit)
-{
-	while (grouper->rows.count > limit && grouper->env.group_bits < MAX_GROUP_BITS) {
-		grouper->env.group_bits++;
-		rows_rewrite(&grouper->rows, widen_address, grouper);
-	}
-}
-
-void grouper_coarsen(struct grouper *grouper)
-{
-	rows_rewrite(&grouper->rows, finalize_numbers, grouper);
-	limit_rows(grouper, grouper->max_rows * (ROW_SLACK - 1));
-}
-
 void grouper_compact(struct grouper *grouper)
 {
 	struct key_env *env = &grouper->env;
@@ -148,7 +123,6 @@ void grouper_compact(struct grouper *grouper)
 		lifetimes_recycle(&env->lifetimes);
 		grouper->interval = env->intervals->length;
 	}
-	limit_rows(grouper, grouper->max_rows);
 }
 
 static bool slots_to_columns(void *self, int64_t *tuple)

@@ -18,7 +18,6 @@ struct grouper {
 	key_set code_keys;   /* the keys in use that are BY_CODE */
 	key_set access_keys; /* the other keys that the recording can supply */
 	uint64_t interval;   /* the length of an interval when the rows were last merged */
-	uint64_t max_rows;   /* UINT32_MAX unless the key `address` may be widened */
 	int64_t values[KEY_COUNT];
 	int64_t tuple[MAX_SLOTS];
 };
@@ -38,17 +37,6 @@ uint32_t grouper_row(struct grouper *grouper, struct access *access, const int64
 
 /* Merges rows whose keys have become final, which renumbers them. */
 void grouper_compact(struct grouper *grouper);
-
-/* Rows may exceed max_rows by this factor before grouper_compact, since intervals may yet merge. */
-enum { ROW_SLACK = 4 };
-
-static inline bool grouper_has_too_many_rows(const struct grouper *grouper)
-{
-	return grouper->rows.count > grouper->max_rows * ROW_SLACK;
-}
-
-/* Widens the key `address` until there are not too many rows, which renumbers them. */
-void grouper_coarsen(struct grouper *grouper);
 
 /* Moves the rows to `results`, with a value for each of the plan's columns. */
 void grouper_publish(struct grouper *grouper, struct row_table *results);

@@ -13,7 +13,7 @@
 #include "tools/analysis/query/result.h"
 #include "tools/analysis/replay/scan.h"
 
-enum { FIRST_INTERVAL = 10, DEFAULT_MAX_INTERVALS = 100 };
+enum { FIRST_INTERVAL = 10, MAX_INTERVALS = 100 };
 
 struct query {
 	struct query_request request;
@@ -51,10 +51,8 @@ struct query *query_create(const struct query_request *request, struct error *er
 	query->result = (struct query_result){ .plan = &query->plan, .request = &query->request };
 	if (request->interval || request->interval_ps)
 		query->intervals.length = max_u64(request->interval, 1);
-	else if (request->max_intervals)
-		query->intervals = (struct intervals){ 1, request->max_intervals, 2 };
 	else
-		query->intervals = (struct intervals){ FIRST_INTERVAL, DEFAULT_MAX_INTERVALS, 10 };
+		query->intervals = (struct intervals){ FIRST_INTERVAL, MAX_INTERVALS, 10 };
 	if (plan_make(&query->plan, request, err) &&
 	    check_key_settings(request, query->plan.keys, err))
 		return query;
@@ -195,53 +193,6 @@ bool query_read(struct query *query, struct recording *recording, struct error *
 				 : read_classic(query, recording, err);
 }
 
-/* Copies the known names, since a filter may name something that exists but has no row. */
-static void adopt_names(struct dictionary *dictionary, const struct dictionary *from)
-{
-	for (uint32_t i = 0; i < from->known.count; i++)
-		if (from->known.items[i])
-			dictionary_adopt(dictionary, from, i);
-}
-
-/* Converts a row of `finer` to values by key. Names are renumbered for `plan`'s dictionaries. */
-static void adopt_values(struct query_plan *plan, const struct query_plan *finer,
-			 const int64_t *tuple, int64_t *values)
-{
-	for (uint32_t i = 0; i < finer->column_count; i++) {
-		enum key_id key = finer->columns[i].key;
-
-		values[key] = tuple[i];
-		if (all_keys[key].shape == SHAPE_NAME && tuple[i] != NO_VALUE)
-			values[key] = dictionary_adopt(&plan->dictionaries[key],
-						       &finer->dictionaries[key], tuple[i]);
-	}
-}
-
-void query_fold(struct query *query, const struct query *finer)
-{
-	const struct row_table *from = &finer->result.rows;
-	struct query_plan *plan = &query->plan;
-	struct query_result *result = &query->result;
-
-	assert(!(plan->keys & ~finer->plan.keys) && !(plan->counters & ~finer->plan.counters));
-	result->rows.width = plan->column_count;
-	result->clock_period_ps = finer->result.clock_period_ps;
-	result->incomplete = finer->result.incomplete;
-	for (enum key_id key = 0; key < KEY_COUNT; key++)
-		adopt_names(&plan->dictionaries[key], &finer->plan.dictionaries[key]);
-	for (uint32_t row = 0; row < from->count; row++) {
-		struct validity ignored[AXIS_COUNT] = { 0 };
-		int64_t values[KEY_COUNT] = { 0 }, tuple[MAX_COLUMNS];
-
-		adopt_values(plan, &finer->plan, rows_tuple(from, row), values);
-		for (uint32_t i = 0; i < plan->column_count; i++)
-			tuple[i] = values[plan->columns[i].key];
-		if (filter_passes(&plan->early, values, ignored) &&
-		    filter_passes(&plan->late, values, ignored))
-			rows_add(&result->rows, tuple, rows_counters(from, row));
-	}
-}
-
 void query_keep_as_baseline(struct query *query, const char *name)
 {
 	struct query_result *result = &query->result;
@@ -249,16 +200,6 @@ void query_keep_as_baseline(struct query *query, const char *name)
 
 	*baseline = (struct baseline_rows){ name, { .width = result->rows.width } };
 	rows_absorb(&baseline->rows, &result->rows);
-}
-
-uint64_t query_interval(const struct query *query)
-{
-	return query->intervals.length;
-}
-
-uint32_t query_group_bits(const struct query *query)
-{
-	return query->grouper.env.group_bits;
 }
 
 static bool check_names(const struct query *query, struct error *err)

@@ -45,14 +45,10 @@ struct query_request {
 
 	/*
 	 * The length in cycles of the key `interval`, whose cells hold each interval's start. With
-	 * 0 the length doubles as the run goes on, so that there are at most `max_intervals`.
+	 * 0 it is a power of ten that grows as the run goes on, so that there are at most 100.
 	 */
 	uint64_t interval;
-	uint64_t interval_ps;	/* the same as a time, by the clock of the first recording */
-	uint32_t max_intervals; /* 0 is 100, and the length is then a power of ten */
-
-	/* Unless 0, `group_bits` grows until the rows are within this. For one recording only. */
-	uint32_t max_rows;
+	uint64_t interval_ps; /* the same as a time, by the clock of the first recording */
 
 	const struct query_client *client; /* or NULL */
 };
@@ -75,23 +71,10 @@ bool query_read(struct query *query, struct recording *recording, struct error *
 bool query_attach(struct query *query, struct replay *replay, struct error *err);
 
 /*
- * In place of reading: adds up the rows of `finer`, whose replay has run. `finer` must have a
- * column for every key of `query`, and all its metrics. Columns of both must be keys, and not
- * `interval`.
- */
-void query_fold(struct query *query, const struct query *finer);
-
-/*
  * What was read since the last call becomes a baseline, which the table compares the rest with.
  * There can be MAX_BASELINES (common/budget.h). The name must outlive the query.
  */
 void query_keep_as_baseline(struct query *query, const char *name);
-
-/* The length of an interval in cycles, once everything has been read. */
-uint64_t query_interval(const struct query *query);
-
-/* The request's `group_bits`, as `max_rows` has raised it, once everything has been read. */
-uint32_t query_group_bits(const struct query *query);
 
 /*
  * Fills an empty table: a column for each key and then for each metric, and the totals. The

@@ -32,7 +32,6 @@ struct recording {
 	const char *sysroot;		   /* in place of the recorded one, or NULL */
 	const char *const *further_images; /* of other code that ran, as FILE or FILE@OFFSET */
 	size_t further_image_count;
-	const char *source_folder; /* of --source, for the HTML report; or NULL */
 };
 
 /* "-" is standard input. The struct must not move. Close it even if this fails. */

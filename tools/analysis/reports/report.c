@@ -16,7 +16,6 @@ bool report_open(const struct report_request *request, const char *path,
 	recording->sysroot = request->sysroot;
 	recording->further_images = request->images;
 	recording->further_image_count = request->image_count;
-	recording->source_folder = request->source_folder;
 	return opened;
 }
 
