@@ -155,3 +155,33 @@ are() {
 	rows profiler 'select(.function | startswith("clean_")) | [.context]' \
 		--contexts --depth=99 | sort | are 'outer;clean_outer' 'outer;recurse;clean_inner'
 }
+
+@test "unwritten is the paint that is left, and the depth also has what was only reserved" {
+	cat >app.c <<-'END'
+		unsigned char stack[1024];
+		asm(".text; .org 0x100; l.movhi r1, 1; l.j paint; l.nop");
+		static __attribute__((noipa)) void touch(volatile char *at) { *at = at[-20] + 1; }
+		static __attribute__((noipa)) void reserve(void) { char local[400]; touch(local + 301); }
+		void task(void)
+		{
+			register int left asm("r3");
+			int count = 0;
+
+			reserve();
+			while (((volatile unsigned char *)stack)[count] == 0xa5)
+				count++;
+			left = count;
+			asm volatile("l.nop 2; l.ori r3, r0, 0; l.nop 12" : "+r"(left));
+		}
+		void paint(void)
+		{
+			for (int i = 0; i < 1024; i++)
+				((volatile unsigned char *)stack)[i] = 0xa5;
+			asm volatile("l.ori r1, %0, 0; l.j task; l.nop" : : "r"(stack + 1024));
+		}
+	END
+	or1k-elf-gcc -O1 -fno-toplevel-reorder -nostdlib -Wl,-Ttext=0,-e,0x100 -o app app.c
+	left=$(sim -q --mprofile app | sed -n 's/^report(\(.*\));/\1/p')
+	mprofiler --stacks --format json | jq_strict --argjson left $((left)) '.rows[] | select(.stack == "stack") |
+		.unwritten == $left and .unwritten - .spare == 301 and .written == 1024 - $left'
+}

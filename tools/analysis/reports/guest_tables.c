@@ -23,18 +23,23 @@ struct guest *guest_for_tables(struct replay *replay, uint32_t trackers, struct 
 }
 
 static bool print_table(const struct report_request *request, struct recording *recording,
-			uint32_t trackers, guest_table_filler *fill, struct error *err)
+			bool of_stacks, struct error *err)
 {
 	struct replay *replay = replay_create(recording, err);
-	struct guest *guest = replay ? guest_for_tables(replay, trackers, err) : NULL;
+	struct guest *guest = replay ? guest_for_tables(replay, GUEST_OBJECTS, err) : NULL;
+	const struct stack_writes *writes =
+		guest && of_stacks ? replay_tracker(replay, &stack_writes_tracker, err) : NULL;
 	struct table table = { 0 };
 	bool done;
 
 	if (guest)
 		guest_set_sites(guest, request->query.sites);
-	done = guest && replay_run(replay, err);
+	done = guest && (writes || !of_stacks) && replay_run(replay, err);
 	if (done) {
-		fill(guest, &table);
+		if (of_stacks)
+			guest_report_written_stacks(guest, writes, &table);
+		else
+			guest_report_heap(guest, &table);
 		done = report_print_table(request, &table, err);
 	}
 	replay_destroy(replay);
@@ -44,10 +49,10 @@ static bool print_table(const struct report_request *request, struct recording *
 
 bool stacks_report(struct report_request *request, struct recording *recording, struct error *err)
 {
-	return print_table(request, recording, GUEST_OBJECTS, guest_report_stacks, err);
+	return print_table(request, recording, true, err);
 }
 
 bool heap_report(struct report_request *request, struct recording *recording, struct error *err)
 {
-	return print_table(request, recording, GUEST_OBJECTS, guest_report_heap, err);
+	return print_table(request, recording, false, err);
 }

@@ -5,6 +5,7 @@
 #include "tools/analysis/calls/masks.h"
 #include "tools/analysis/common/table.h"
 #include "tools/analysis/guest/schedule.h"
+#include "tools/analysis/guest/stack_writes.h"
 
 /* As guest_of, but fails for GUEST_OBJECTS if the recording has no data addresses. */
 struct guest *guest_for_tables(struct replay *replay, uint32_t trackers, struct error *err);
@@ -14,6 +15,10 @@ typedef void guest_table_filler(struct guest *guest, struct table *table);
 
 /* Both tables need GUEST_OBJECTS. */
 guest_table_filler guest_report_stacks, guest_report_heap;
+
+/* As guest_report_stacks, and unless `writes` is NULL, with how much of each was written. */
+void guest_report_written_stacks(struct guest *guest, const struct stack_writes *writes,
+				 struct table *table);
 
 /* With GUEST_INTERRUPTS: a row for each source, and a row for each bucket of its latencies. */
 guest_table_filler guest_report_interrupts, guest_report_latencies;

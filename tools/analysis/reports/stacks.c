@@ -1,6 +1,14 @@
 /* The table of mprofiler --stacks. */
 #include "tools/analysis/guest/internal.h"
+#include "tools/analysis/guest/stack_writes.h"
 #include "tools/analysis/reports/guest_tables.h"
+
+static void add_written(struct table *table, const struct model_stack *stack, uint32_t lowest)
+{
+	table_add(table, cell_count(model_stack_top(stack) - lowest));
+	table_add(table, cell_if(range_size(stack->container),
+				 cell_change((int64_t)lowest - (int64_t)stack->container.start)));
+}
 
 static void add_stack(struct guest *guest, struct table *table, const struct model_stack *stack)
 {
@@ -25,14 +33,29 @@ static void add_stack(struct guest *guest, struct table *table, const struct mod
 
 void guest_report_stacks(struct guest *guest, struct table *table)
 {
+	guest_report_written_stacks(guest, NULL, table);
+}
+
+void guest_report_written_stacks(struct guest *guest, const struct stack_writes *writes,
+				 struct table *table)
+{
 	TABLE_ADD_COLUMNS(table, 0, "stack", "task", "entry", "top", "depth", "size", "spare",
 			  "function", "line");
 	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "peak_task");
 	TABLE_ADD_COLUMNS(table, 0, "interrupted");
 	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "interrupted_line");
-	for (size_t i = 0; i < guest->model.stacks.count; i++)
-		if (guest->model.stacks.items[i]->is_used)
-			add_stack(guest, table, guest->model.stacks.items[i]);
+	if (writes) {
+		TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "written");
+		TABLE_ADD_COLUMNS(table, 0, "unwritten");
+	}
+	for (size_t i = 0; i < guest->model.stacks.count; i++) {
+		const struct model_stack *stack = guest->model.stacks.items[i];
+
+		if (stack->is_used)
+			add_stack(guest, table, stack);
+		if (stack->is_used && writes)
+			add_written(table, stack, stack_writes_lowest(writes, stack));
+	}
 	if (reader_missed_alloca(guest->replay->recording->reader))
 		table_add_note(table, "a stack may be deeper: this older recording lacks the size "
 				      "of an alloca or variable-length array");
