@@ -5,6 +5,8 @@
  * read. So each skeleton's path is pointed at a spare string, which names an in-memory file in
  * turn.
  */
+#include <dirent.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -118,6 +120,29 @@ static bool find_file(struct dwo_search *search, const char *compiled)
 	return false;
 }
 
+/* A report knows the program only by its recording, so any package beside that may be the one. */
+static void explain_absence(const struct image *image, struct error *why)
+{
+	char path[PATH_MAX];
+	const struct dirent *entry = NULL;
+	DIR *folder;
+
+	image_folder(image, path);
+	folder = opendir(path);
+	while (folder && (entry = readdir(folder)) && fnmatch("*.dwp", entry->d_name, 0) != 0)
+		continue;
+	if (entry)
+		error_set(why,
+			  "it was not found, and %.200s cannot stand in for it, as .dwp packages "
+			  "are not "
+			  "read; keep the .dwo files, or compile without -gsplit-dwarf",
+			  entry->d_name);
+	else
+		error_set(why, "it was not found, and a .dwp package cannot be read");
+	if (folder)
+		closedir(folder);
+}
+
 /* Empty if the file cannot be had. */
 static struct cursor split_file_of(struct image *image, Dwarf_Die *skeleton, uint64_t id,
 				   const char *name)
@@ -137,11 +162,11 @@ static struct cursor split_file_of(struct image *image, Dwarf_Die *skeleton, uin
 		snprintf(compiled, sizeof(compiled), "%s/%s", folder, name);
 	if (find_file(&search, compiled))
 		return vector_last(&image->debug.split_files)->data;
-	image_note_problem(
-		image, "variables and inlined functions are missing without %.400s: %.400s",
-		compiled,
-		search.why_not.message[0] ? search.why_not.message
-					  : "it was not found, and a .dwp package cannot be read");
+	if (!search.why_not.message[0])
+		explain_absence(image, &search.why_not);
+	image_note_problem(image,
+			   "variables and inlined functions are missing without %.400s: %.400s",
+			   compiled, search.why_not.message);
 	return (struct cursor){ 0 };
 }
 

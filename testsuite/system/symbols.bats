@@ -165,6 +165,9 @@ pick() {
 	run -0 mprofiler --by field,line --format csv
 	[[ $output == *'left.dwo: it was not found'* && $output == *"$(place left.c LEFT_MARK)"* ]]
 	[[ $output == *right.c:state.high* && $output != *left.c:state.x* ]]
+	touch app.dwp
+	run -0 mprofiler --by field
+	[[ $output == *'app.dwp cannot stand in for it'*'keep the .dwo files'* ]]
 	mv other left.dwo
 	commands app 'break left' 'print state'
 	[[ $output == *'left.dwo: it is of another build'* ]]
