@@ -98,6 +98,9 @@ struct symbol {
 /* Symbols and lines are read when first asked for. NULL if there is none. */
 const struct symbol *image_symbol_at(struct image *image, uint32_t address);
 const struct symbol *image_function_at(struct image *image, uint32_t address);
+
+/* Whether an executable section has code outside every symbol, as after a partial strip. */
+bool image_has_unnamed_code(struct image *image);
 const struct symbol *image_symbols(struct image *image, size_t *count); /* by address */
 
 /*

@@ -127,7 +127,7 @@ dumped() {
 	mkdir broken
 	touch broken/lib{dw.so.1,expat.so.1,fdt.so.1,jansson.so.4}
 	broken() { bounded env LD_LIBRARY_PATH=broken "$BUILD/sim" -q "$@" p.elf; }
-	broken
+	broken --timing=off
 	refuses 'cannot load libexpat' broken --svd="$BOARDS/soc.svd"
 	refuses 'cannot load libfdt' broken --board=soc.dtb
 	refuses 'cannot load libfdt' broken --dump-dtb=tree

@@ -57,6 +57,16 @@ rows() {
 	mprofiler --heap --image full | grep 'calls of malloc were not recorded'
 }
 
+@test "beside named code, unnamed functions are addresses too, with their callers" {
+	build_counter full 9
+	or1k-elf-objcopy --strip-debug --strip-symbol=work full app
+	sim -q --mprofile app
+	work=0x$(or1k-elf-nm full | awk '$3 == "work" { print $1 }')
+	[[ $(rows mprofiler '\(.function) \(.writes)' --by function --where "function == \"$work\"") == "$work 18" ]]
+	[[ $(rows mprofiler '\(.function) \(.cycles)' --by function) == "$(rows profiler '\(.function) \(.cycles)')" ]]
+	rows mprofiler '\(.context)' --by context | grep "main;$work$"
+}
+
 @test "another build's file gives a stripped program no names, and the cause is told" {
 	for id in none:'sections differ' sha1:'build id differs'; do
 		build_counter full 9 -Wl,--build-id="${id%:*}"
