@@ -89,6 +89,33 @@ is_found() {
 	refuses "heap-overrun" "${command[@]}" --check=heap-overun
 }
 
+@test "findings from the second thread keep their cycles, and their places among other text" {
+	assemble app.elf <<-'END'
+		.macro work
+		l.movhi r4, 0x10
+		1: l.sfnei r4, 0
+		l.bf 1b
+		l.addi r4, r4, -1
+		.endm
+		.org 0x100
+		l.movhi r5, 0
+		work
+		l.lwz r3, 4(r5)
+		work
+		l.ori r3, r0, 1
+		l.nop 2
+		work
+		l.lwz r3, 8(r5)
+		work
+		l.mfspr r3, r0, 0x7fff
+		l.nop 12
+	END
+	run -122 sim -q --timing=off --check --stats=stats app.elf
+	[[ $output == *'address 0x00000004'*'report(0x00000001)'*'address 0x00000008'*unknown-spr* ]]
+	# Each loop takes three slices of 2^20 cycles, and a finding has the time of the trace's next cut.
+	jq_strict '[.findings[:2][].cycle / 1048576 | ceil] == [4, 10]' stats
+}
+
 @test "the console stops at a finding, and going back and forth makes no other" {
 	plant use-after-free
 	printf '%s\n' continue "print \$ppc" 'reverse-stepi 20000' continue quit |

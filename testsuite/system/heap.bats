@@ -122,6 +122,29 @@ own() {
 	[[ $(found --set allocator.function=count --set allocator.role=walker) == '' ]]
 }
 
+@test "the stores and calls of an allocator's helper still count after thousands of calls" {
+	cat >logged.c <<-'END'
+		#include "chunks.h"
+		#define LOG ((volatile size_t *)0x200000)
+		APART void put(volatile size_t *to, size_t value) { *to = value; }
+		APART void note(size_t size) { static int count; put(&LOG[count], size); count++; }
+		APART void *malloc(size_t size) { note(size); return take(&chunks, size); }
+		APART void free(void *block) { chunks.spare = (struct chunk *)block - 1; chunks.spare->next = 0; }
+		int main(void) {
+			for (int i = 0; i < 3000; i++) {
+				volatile char *block = malloc(4);
+				block[i == 2999 ? 4 : 0] = 1;
+				free(block);
+				if (LOG[i] != 4) return 1;
+			}
+			return 0;
+		}
+	END
+	build logged.c
+	[[ $(found) == heap-overrun ]]
+	jq_strict '.findings[0].backtrace | length == 2 and .[0].function == "main"' stats
+}
+
 @test "a block may be used up to the size that its allocator says it has" {
 	measure='APART size_t malloc_usable_size(void *p) { return ((struct chunk *)p)[-1].bytes; }'
 	own 'volatile char *p = malloc(3); p[malloc_usable_size(p) - 1] = 1' "$measure"
