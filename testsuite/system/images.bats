@@ -150,19 +150,25 @@ build_overlays() {
 }
 
 @test "--check names an overlay that its callee replaces, in a program with many symbols" {
-	sed 's/^\tnote();/\t*(volatile int *)(out \& 0); &/' "$DATA/one.c" >one.c
 	cat >manager.c <<-'END'
 		volatile int out;
 		void first(void);
 		extern int __load_start_one[], __load_start_two[];
 		static inline void bring(const int *from) { for (int i = 0; i < 32; i++) ((volatile int *)0x40000)[i] = from[i]; }
-		void note(void) { bring(__load_start_two); asm volatile("l.ori r3, r0, 0; l.nop 1"); }
+		void note(void) {}
+		void swap(void) { bring(__load_start_two); asm volatile("l.ori r3, r0, 0; l.nop 1"); }
 		int main(void) { bring(__load_start_one); first(); }
 	END
 	seq -f 'char v%g;' 5000 >many.c
-	build app -fno-delete-null-pointer-checks -T "$DATA/overlays.ld" manager.c many.c one.c "$DATA/two.c"
-	run -122 sim -q --check=null-pointer --max-cycles=1e6 app
-	says '#0 .* in first at one.c:9'
+	for callee in swap '(*(void (*volatile[])(void)){ swap })'; do
+		sed "s/^void note/void swap(void), note/; s/^\tnote();/\t*(volatile int *)(out \& 0); $callee();/" \
+			"$DATA/one.c" >one.c
+		build app -fno-delete-null-pointer-checks -T "$DATA/overlays.ld" manager.c many.c one.c "$DATA/two.c"
+		for checks in null-pointer null-pointer,data-race; do
+			run -122 sim -q --check=$checks --max-cycles=1e6 app
+			says '#0 .* in first at one.c:9'
+		done
+	done
 }
 
 @test "a call through a PLT is one of the function itself, bound lazily or not" {

@@ -185,6 +185,34 @@ static void see_stale_read(struct checker *checker, const struct stale_read *rea
 		    master ? master->name : "a device", read->in_memory, read->cycle);
 }
 
+static void watch_word(struct machine *machine, uint32_t address)
+{
+	uint32_t physical;
+
+	if (inspect_translate(machine, SPACE_CODE, address & ~3U, &physical) &&
+	    bus_range_bits(&machine->bus, physical, 4))
+		bus_mark(&machine->bus, physical, MARK_OBSERVED);
+}
+
+/*
+ * A copy over an overlay that has run begins at one of its ends, so a store there makes the checker
+ * catch up. The marks are set at each call, since the search for races takes away those not its
+ * own.
+ */
+static void watch_overlays(struct machine *machine, uint32_t pc)
+{
+	const struct program *program = files_loaded(machine->guest_files);
+
+	for (uint32_t i = 0; i < program->section_count; i++) {
+		const struct code_section *section = &program->sections[i];
+
+		if (section->overlaid && pc - section->address < section->size) {
+			watch_word(machine, section->address);
+			watch_word(machine, section->address + section->size - 1);
+		}
+	}
+}
+
 /* An event that the trace lacks is judged only once the trace up to it has been checked. */
 static void see_untraced_event(struct checker *checker, const struct cpu_event *event)
 {
@@ -193,6 +221,9 @@ static void see_untraced_event(struct checker *checker, const struct cpu_event *
 	switch (event->kind) {
 	case CPU_EVENT_STALE_READ:
 		see_stale_read(checker, event->stale_read);
+		break;
+	case CPU_EVENT_FUNCTION_HOOK:
+		watch_overlays(checker->machine, event->pc);
 		break;
 	case CPU_EVENT_CACHE_CONTROL:
 		code_see_cache_operation(checker, event->cache_control.spr,
@@ -277,7 +308,10 @@ static void on_misused(void *self, const struct device *device, const struct mis
 	}
 }
 
-/* Hooks are few, so a large program has only its overlays hooked, and what they call directly. */
+/*
+ * Hooks are few, so a large program has only its overlays hooked, and what they call directly. For
+ * other calls there is watch_overlays.
+ */
 enum { MOST_HOOKED_SYMBOLS = 4096 };
 
 static void hook_callees(struct cpu *cpu, const struct code_section *section)
@@ -308,7 +342,7 @@ static void keep_up_with_images(struct checker *checker)
 		checker->observer.events |= CPU_EVENT_STACK_SWITCH;
 	if (!program->has_overlays)
 		return;
-	checker->observer.events |= CPU_EVENT_FUNCTION_HOOK;
+	checker->observer.events |= CPU_EVENT_FUNCTION_HOOK | CPU_EVENT_OBSERVED_STORE;
 	for (size_t i = 0; i < count; i++)
 		if (symbols[i].kind == SYMBOL_FUNCTION &&
 		    (count <= MOST_HOOKED_SYMBOLS || image_is_overlaid(image, symbols[i].address)))
