@@ -16,6 +16,8 @@ static const char *const metric_names[] = { "accesses", "cycles", "dmiss", "misp
 /* Which keys a trial has. One that it lacks is a constant 0. */
 struct trial {
 	bool by_address, by_time, by_mapping;
+	const char *finer; /* further keys, whose rows must add up to the same */
+	bool by_pc;	   /* mixed into the address */
 };
 
 struct count {
@@ -33,6 +35,8 @@ static uint64_t *row_of(struct count *count, uint32_t address, uint32_t frame, u
 
 	if (trial.by_address && address >= LIMIT)
 		return count->ignored;
+	if (trial.by_pc)
+		address ^= count->last_pc << 4;
 	return count->rows[trial.by_address ? address >> 6 & 3 : 0]
 			  [trial.by_time ? cycle / STRETCH % STRETCHES : 0]
 			  [trial.by_mapping ? frame : 0];
@@ -151,9 +155,12 @@ static void check_trial(const struct take *take, const struct bytes *file, struc
 		else
 			count_block(count, &step);
 	}
-	snprintf(by, sizeof(by), "bank=%s,stretch=%s,frame=%s",
-		 trial.by_address ? "addr>>6&3" : "0", trial.by_time ? "cycle/0x80000000%8" : "0",
-		 trial.by_mapping ? "paddr>>13&1" : "0");
+	snprintf(by, sizeof(by), "bank=%s,stretch=%s,frame=%s%s",
+		 trial.by_pc	    ? "(addr^pc<<4)>>6&3"
+		 : trial.by_address ? "addr>>6&3"
+				    : "0",
+		 trial.by_time ? "cycle/0x80000000%8" : "0", trial.by_mapping ? "paddr>>13&1" : "0",
+		 trial.finer);
 	request.by = by;
 	ask(file, &request, &table);
 	check_rows(count, &table);
@@ -164,6 +171,9 @@ static void check_trial(const struct take *take, const struct bytes *file, struc
 /* The short runs have no sleep and few stalls, so they are read without order. */
 static void seeded_runs_are_grouped_exactly(void **state)
 {
+	/* These have the accesses counted by granule. */
+	static const char *const finer[] = { ",page", ",addr" };
+
 	(void)state;
 	for (uint64_t seed = 1; seed <= 40; seed++) {
 		struct take take = { seed, seed % 2 ? 5000 : 20 * (uint32_t)seed, 1 + seed % 12,
@@ -171,7 +181,12 @@ static void seeded_runs_are_grouped_exactly(void **state)
 		struct bytes file = script_record(&take);
 
 		for (uint32_t keys = 0; keys < 8; keys++)
-			check_trial(&take, &file, (struct trial){ keys & 1, keys & 2, keys & 4 });
+			check_trial(&take, &file,
+				    (struct trial){ keys & 1, keys & 2, keys & 4, "", false });
+		for (uint32_t keys = 0; keys < 4; keys++)
+			check_trial(&take, &file,
+				    (struct trial){ true, seed & 2, seed & 4, finer[keys & 1],
+						    keys & 2 });
 		bytes_free(&file);
 	}
 }

@@ -136,7 +136,7 @@ static void next_block(struct script *script, struct script_step *step)
 	step->block = code->block;
 	step->block.charges = step->charges;
 	step->block.charge_count = (uint32_t)min_u64(variant, 2);
-	step->charges[0] = (struct charge){ 0, CAUSE_DMISS, variant << 20 };
+	step->charges[0] = (struct charge){ 0, CAUSE_DMISS, variant == 1 ? 20000 : variant << 20 };
 	step->charges[1] = (struct charge){ (uint16_t)(code->block.insn_count - 1),
 					    CAUSE_COUNT + EVENT_COUNTER_MISPREDICTION, 1 };
 	step->address_count = 0;
