@@ -92,8 +92,9 @@ is_found() {
 @test "findings from the second thread keep their cycles, and their places among other text" {
 	assemble app.elf <<-'END'
 		.macro work
-		l.movhi r4, 0x10
-		1: l.sfnei r4, 0
+		l.movhi r4, 1
+		1: .fill 14, 4, 0x15000000
+		l.sfnei r4, 0
 		l.bf 1b
 		l.addi r4, r4, -1
 		.endm
@@ -112,8 +113,8 @@ is_found() {
 	END
 	run -122 sim -q --timing=off --check --stats=stats app.elf
 	[[ $output == *'address 0x00000004'*'report(0x00000001)'*'address 0x00000008'*unknown-spr* ]]
-	# Each loop takes three slices of 2^20 cycles, and a finding has the time of the trace's next cut.
-	jq_strict '[.findings[:2][].cycle / 1048576 | ceil] == [4, 10]' stats
+	# Each loop takes a little over a slice of 2^20 cycles, and a finding has the time of its slice's end.
+	jq_strict '[.findings[:2][].cycle / 1048576] == [2, 4]' stats
 }
 
 @test "the console stops at a finding, and going back and forth makes no other" {
