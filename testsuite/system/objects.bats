@@ -125,9 +125,9 @@ rows() {
 
 @test "an address changes its owner when a block is freed, or another is carved from it" {
 	record reused -O2 --timing=off --set 'allocator[0].function=cell_get' --set 'allocator[0].size=16'
-	for finer in '' ,function ,addr; do
+	for finer in '' ,page ,addr; do
 		rows '[(.allocation | sub(":.*"; "")), .writes]' --by="allocation$finer" \
-			--where='kind=="write" && function=="touch"' | sort -k 2 |
+			--where='kind=="write" && width==8' | sort -k 2 |
 			diff - <(printf '%s\n' 'first 10' '(none) 20' 'second 30' 'inner 40')
 	done
 }

@@ -17,7 +17,7 @@ static const char *const metric_names[] = { "accesses", "cycles", "dmiss", "misp
 struct trial {
 	bool by_address, by_time, by_mapping;
 	const char *finer; /* further keys, whose rows must add up to the same */
-	bool by_pc;	   /* mixed into the address */
+	bool by_pc;	   /* gives the bank, in place of the address */
 };
 
 struct count {
@@ -36,7 +36,7 @@ static uint64_t *row_of(struct count *count, uint32_t address, uint32_t frame, u
 	if (trial.by_address && address >= LIMIT)
 		return count->ignored;
 	if (trial.by_pc)
-		address ^= count->last_pc << 4;
+		address = count->last_pc << 4;
 	return count->rows[trial.by_address ? address >> 6 & 3 : 0]
 			  [trial.by_time ? cycle / STRETCH % STRETCHES : 0]
 			  [trial.by_mapping ? frame : 0];
@@ -156,7 +156,7 @@ static void check_trial(const struct take *take, const struct bytes *file, struc
 			count_block(count, &step);
 	}
 	snprintf(by, sizeof(by), "bank=%s,stretch=%s,frame=%s%s",
-		 trial.by_pc	    ? "(addr^pc<<4)>>6&3"
+		 trial.by_pc	    ? "pc>>2&3"
 		 : trial.by_address ? "addr>>6&3"
 				    : "0",
 		 trial.by_time ? "cycle/0x80000000%8" : "0", trial.by_mapping ? "paddr>>13&1" : "0",

@@ -50,7 +50,7 @@ static APART void second(void)
 /* A stack that grew later would end every cached look-up, and hide a stale one. */
 static APART void deepen_stack(void)
 {
-	volatile char frame[256];
+	volatile uint32_t frame[64];
 
 	frame[0] = 1;
 	(void)frame[0];
