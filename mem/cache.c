@@ -122,17 +122,56 @@ static void count_down_others(struct cache *cache, uint32_t set, uint32_t used)
 	cache->recent[set] = others_ageing ? CACHE_NO_LINE : lines_of(cache, set)[used];
 }
 
-enum cache_result cache_search_and_use(struct cache *cache, uint32_t address)
+static void prepare_undo(const struct cache *cache, uint32_t set, uint32_t way,
+			 struct cache_undo *undo)
+{
+	*undo = (struct cache_undo){ .place = set * cache->ways + way,
+				     .line = lines_of(cache, set)[way],
+				     .recent = cache->recent[set],
+				     .promoted = cache->promoted,
+				     .has_own_order = cache->has_own_order };
+	for (uint32_t i = 0; i < cache->ways; i++)
+		undo->ages[i] = ages_of(cache, set)[i];
+}
+
+void cache_undo(struct cache *cache, const struct cache_undo *undo)
+{
+	uint32_t set = undo->place / cache->ways;
+	uint8_t *ages = ages_of(cache, set);
+
+	cache->lines[undo->place] = undo->line;
+	if (cache_is_simple(cache)) {
+		cache->ages[undo->place ^ cache->top_age] = (uint8_t)cache->top_age;
+		cache->ages[undo->place] = 0;
+		cache->recent[set] = cache->lines[undo->place ^ cache->top_age];
+		if (cache->ways > 1)
+			cache->promoted =
+				(struct promotion){ undo->promoted.set, undo->promoted.way, 0 };
+		return;
+	}
+	cache->recent[set] = undo->recent;
+	for (uint32_t way = 0; way < cache->ways; way++) {
+		ages[way] = undo->ages[way];
+		if (cache->exact && ages[way] == cache->top_age)
+			cache->recent[set] = lines_of(cache, set)[way];
+	}
+	cache->promoted = undo->promoted;
+	cache->has_own_order = undo->has_own_order;
+}
+
+enum cache_result cache_search_and_use(struct cache *cache, uint32_t address,
+				       struct cache_undo *undo)
 {
 	uint32_t set = set_of(cache, address);
 	uint32_t way = find_way(cache, address);
 	bool present = way < cache->ways;
 
-	if (!present) {
+	if (!present)
 		way = first_of_lowest_age(ages_of(cache, set), cache->ways);
-		lines_of(cache, set)[way] = address >> cache->line_bits;
-		cache->has_own_order = true;
-	}
+	if (undo)
+		prepare_undo(cache, set, way, undo);
+	lines_of(cache, set)[way] = address >> cache->line_bits;
+	cache->has_own_order |= !present;
 	if (!cache->exact) {
 		count_down_others(cache, set, way);
 		return present ? CACHE_HIT : CACHE_MISS;
@@ -151,13 +190,25 @@ void cache_undo_promotion(struct cache *cache, uint32_t address)
 	cache->promoted.set = CACHE_NO_SET;
 }
 
+/*
+ * With two ways a hit leaves the same order whether or not the promotion is taken back. It leaves
+ * the same `promoted` too, so that the engines need not know which it was.
+ */
+enum cache_result cache_hit_after_promotion(struct cache *cache, uint32_t address)
+{
+	bool undoes = cache->promoted.set == set_of(cache, address);
+	bool promotes = cache_access(cache, address) == CACHE_PROMOTED;
+
+	return promotes != undoes ? CACHE_PROMOTED : CACHE_HIT;
+}
+
 void cache_borrow_order(struct cache *cache, uint32_t filled, uint32_t lender)
 {
 	uint32_t set = set_of(cache, filled);
 	uint32_t way = find_way(cache, filled);
 	uint8_t *ages = ages_of(cache, set);
 
-	if (way == cache->ways)
+	if (way == cache->ways || (cache->has_own_order && set_of(cache, lender) == set))
 		return;
 	if (cache->has_own_order)
 		memcpy(cache->own_order, ages, cache->ways);

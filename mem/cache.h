@@ -10,7 +10,7 @@
 #include "support/base/error.h"
 
 enum { CACHE_MAX_SETS = 1024, CACHE_MAX_WAYS = 32, CACHE_NO_SET = CACHE_MAX_SETS };
-enum { CACHE_SIMPLE_WAYS = 2 };
+enum { CACHE_SIMPLE_WAYS = 2, CACHE_UNDO_WAYS = 8 };
 
 #define CACHE_NO_LINE UINT32_MAX
 
@@ -45,7 +45,7 @@ struct cache {
 	bool has_own_order;		   /* no cache_borrow_order since the last miss */
 	uint8_t own_order[CACHE_MAX_WAYS]; /* the ages of that miss's set, before borrowing */
 
-	/* Where `lines` and `ages` point if they fit, so that translated code can reach them. */
+	/* Where `lines` and `ages` point if they fit, which spares small caches an allocation. */
 	uint32_t few_lines[CACHE_SIMPLE_WAYS * CACHE_MAX_SETS];
 	uint8_t few_ages[CACHE_SIMPLE_WAYS * CACHE_MAX_SETS];
 };
@@ -54,6 +54,17 @@ enum cache_result {
 	CACHE_HIT,
 	CACHE_PROMOTED, /* a hit that changed the order; only under exact LRU */
 	CACHE_MISS,
+};
+
+/* What an access has changed, in a cache of at most CACHE_UNDO_WAYS ways. */
+struct cache_undo {
+	uint32_t place; /* an index in `lines` */
+	uint32_t line;
+	struct promotion promoted;
+	/* A simple cache needs none of the rest, and no exact one needs `recent`. */
+	uint8_t ages[CACHE_UNDO_WAYS];
+	uint32_t recent;
+	bool has_own_order;
 };
 
 /* Makes an empty cache, which must not move. cache_free is safe after a failure, or on zeros. */
@@ -82,9 +93,10 @@ static ALWAYS_INLINE bool cache_is_simple(const struct cache *cache)
 	return cache->exact && cache->ways <= CACHE_SIMPLE_WAYS;
 }
 
-/* The general cases of cache_holds and cache_access. */
+/* The general cases of cache_holds and cache_access. `undo` may be NULL. */
 bool cache_search(const struct cache *cache, uint32_t address);
-enum cache_result cache_search_and_use(struct cache *cache, uint32_t address);
+enum cache_result cache_search_and_use(struct cache *cache, uint32_t address,
+				       struct cache_undo *undo);
 
 /* Whether the line is present. Asking does not count as a use. */
 static ALWAYS_INLINE bool cache_holds(const struct cache *cache, uint32_t address)
@@ -97,32 +109,48 @@ static ALWAYS_INLINE bool cache_holds(const struct cache *cache, uint32_t addres
 	return (lines[0] == line) | (lines[cache->ways - 1] == line);
 }
 
-/* Uses the line, and fills it on a miss. A simple cache needs no search, with its branches. */
-static ALWAYS_INLINE enum cache_result cache_access(struct cache *cache, uint32_t address)
+/* cache_access for a line of a simple cache that is not recent. It takes no branch. */
+static ALWAYS_INLINE enum cache_result cache_use_oldest(struct cache *cache, uint32_t address,
+							struct cache_undo *undo)
 {
 	uint32_t line = address >> cache->line_bits;
 	uint32_t set = line & (cache->sets - 1);
 	uint32_t top_age = cache->top_age;
-	uint32_t *lines = cache->lines + (size_t)set * cache->ways;
-	uint8_t *ages = cache->ages + (size_t)set * cache->ways;
+	uint32_t first = set << top_age;
+	uint32_t way = cache->few_ages[first];
+	uint32_t misses = cache->few_lines[first + way] != line;
 
-	if (cache->recent[set] == line)
-		return CACHE_HIT;
-	if (!cache_is_simple(cache))
-		return cache_search_and_use(cache, address);
-
-	uint32_t way = ages[0];
-	bool present = lines[way] == line;
-
-	lines[way] = cache->recent[set] = line;
-	cache->promoted = (struct promotion){ present ? set : CACHE_NO_SET, way, 0 };
-	ages[way ^ top_age] = 0;
-	ages[way] = (uint8_t)top_age;
-	return present ? CACHE_PROMOTED : CACHE_MISS;
+	if (undo) {
+		undo->place = first + way;
+		undo->line = cache->few_lines[first + way];
+		undo->promoted.set = cache->promoted.set;
+		undo->promoted.way = cache->promoted.way;
+	}
+	cache->few_lines[first + way] = cache->recent[set] = line;
+	cache->promoted.set = set ^ ((set ^ CACHE_NO_SET) & -misses);
+	cache->promoted.way = way;
+	cache->few_ages[first + (way ^ top_age)] = 0;
+	cache->few_ages[first + way] = (uint8_t)top_age;
+	return (enum cache_result)(CACHE_PROMOTED + misses);
 }
+
+/* Uses the line, and fills it on a miss. */
+static ALWAYS_INLINE enum cache_result cache_access(struct cache *cache, uint32_t address)
+{
+	if (cache_is_recent(cache, address))
+		return CACHE_HIT;
+	return cache_is_simple(cache) ? cache_use_oldest(cache, address, NULL)
+				      : cache_search_and_use(cache, address, NULL);
+}
+
+/* Takes back the last access that has not been taken back. */
+void cache_undo(struct cache *cache, const struct cache_undo *undo);
 
 /* Takes back the last promotion if it was in this address's set, which nothing has used since. */
 void cache_undo_promotion(struct cache *cache, uint32_t address);
+
+/* As cache_undo_promotion and then cache_access, for a simple cache that holds the line. */
+enum cache_result cache_hit_after_promotion(struct cache *cache, uint32_t address);
 
 /*
  * Models a quirk of mor1kx with three or more ways: the set of the last miss, `filled`, copies its

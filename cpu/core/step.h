@@ -28,14 +28,6 @@ static inline bool raise_exception(struct attempt *attempt, enum vector vector, 
 	return false;
 }
 
-/* Describes an instruction that translated code ran without an exception. */
-static inline struct attempt plain_attempt(const struct insn *insn, uint32_t pc, uint32_t paddr,
-					   uint32_t flags)
-{
-	return (struct attempt){ .timed = plain_timed_insn(insn, pc, paddr, flags),
-				 .access = insn_access(insn) };
-}
-
 void cpu_step(struct cpu *cpu);
 
 /* Runs at most `budget` instructions fast, and stops before any that needs cpu_step. */

@@ -34,6 +34,7 @@ struct window_move {
 struct translator_tables {
 	/* The host's stack pointer with no guest call pending, and with as many as are allowed. */
 	uintptr_t empty_stack, full_stack;
+	uint8_t *memo_table; /* see cpu/translator/memo/memo.h */
 	uint32_t mode_key;
 	uint32_t fixed_sr_bits; /* translated code leaves changes of these to cpu_step */
 	uint32_t window_misses;

@@ -32,6 +32,19 @@ struct cache_policy {
 	bool write_allocate;  /* a store that misses fills its line */
 	bool line_operations; /* an enabled cache can prefetch a line, and invalidate one alone */
 	bool wrong_path_fetches; /* fetch runs on past a mispredicted branch or an exception */
+	/*
+	 * The model tells OUTCOME_PROMOTED from OUTCOME_HIT, but only for a fetch in a delay slot,
+	 * and for a load that the next instruction's access follows. A load's promotion stays in
+	 * the state for one more instruction, and under an arbiter for longer.
+	 */
+	bool notes_promotions;
+};
+
+/* What the next instructions' requests may depend on. Leaving one out only costs speed. */
+enum open_question {
+	ASKS_FETCH_REFILL = 1, /* the line of the I-cache's last miss */
+	ASKS_DATA_REFILL = 2,
+	ASKS_FETCH_PROMOTION = 4, /* the I-cache's last promotion */
 };
 
 /*
@@ -63,6 +76,7 @@ struct timing_model {
 	uint32_t (*backlog)(const struct timing_config *config, const void *state,
 			    uint32_t slowest);
 	bool (*icache_is_active)(const void *state);
+	uint32_t (*open_questions)(const void *state); /* enum open_question */
 
 	/*
 	 * A model in which an interrupt flushes an instruction under way has `interrupt`, and

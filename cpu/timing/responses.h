@@ -111,6 +111,8 @@ static ALWAYS_INLINE uint32_t respond_to_load_during_refill(struct timed_memory 
 
 	if (response != OUTCOME_ABSENT)
 		return response;
+	if (cache_is_recent(&memory->dcache, paddr))
+		return RESPONSE_BESIDE_RECENT;
 	if (!cache_holds(&memory->dcache, paddr))
 		return respond_to_load(memory, paddr);
 	memory->beside_refill = paddr;

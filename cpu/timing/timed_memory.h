@@ -72,7 +72,7 @@ enum cache_request {
 enum cache_outcome {
 	OUTCOME_HIT,
 	OUTCOME_PROMOTED,      /* a hit that changed its set's order */
-	OUTCOME_BESIDE_REFILL, /* a hit that has not counted as a use */
+	OUTCOME_BESIDE_REFILL, /* a hit that has not counted as a use; detail: 1 if recent */
 	OUTCOME_IN_REFILL,     /* detail: how many words of the last refill came before this one */
 	OUTCOME_ABSENT,
 	OUTCOME_MISS, /* detail, from here on: the delay of the region */
@@ -87,6 +87,9 @@ enum {
 	RESPONSE_NO_BURST = 1 << (OUTCOME_BITS + DETAIL_BITS),
 	RESPONSE_EXTRA_SHIFT = OUTCOME_BITS + DETAIL_BITS + 1
 };
+
+/* Counting this hit as a use would change nothing, so it needs no REQUEST_USE_LINE_BESIDE. */
+enum { RESPONSE_BESIDE_RECENT = OUTCOME_BESIDE_REFILL | 1 << OUTCOME_BITS };
 
 static inline enum cache_outcome response_outcome(uint32_t response)
 {
@@ -154,18 +157,5 @@ struct dry_run {
 /* The response that a fetch or prediction would get. No cache or predictor changes. */
 uint32_t timed_memory_dry_run(struct timed_memory *memory, struct dry_run *dry_run,
 			      enum cache_request request, uint32_t paddr);
-
-/*
- * Whether translated code has a guard for this request: an inline test for the usual case, in which
- * the request changes nothing and its response is certain. A load with the D-cache enabled passes
- * if it is cacheable and its line is dcache.recent[] of its set (an MRU hit). Any other access
- * passes in a memory with the delays of bus->main. Under write_allocate, a store with the D-cache
- * enabled must pass both tests.
- */
-static inline bool is_guarded_data_request(enum cache_request request)
-{
-	return request == REQUEST_LOAD || request == REQUEST_READ_DELAY ||
-	       request == REQUEST_WRITE_DELAY;
-}
 
 #endif

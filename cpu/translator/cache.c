@@ -53,7 +53,8 @@ static struct translation *append_successor(struct translator *translator, struc
 					    struct translation *last)
 {
 	struct translation_exit *exit = &last->exits[EXIT_ONWARD];
-	struct block_key key = { exit->target_pc, last->key.mapping, last->key.mode };
+	struct block_key key = { exit->target_pc, last->key.mapping,
+				 last->key.mode | (last->slot_is_apart ? MODE_IN_SLOT : 0) };
 	uint32_t end = translator->hot.position;
 	struct translation *next;
 
@@ -72,6 +73,8 @@ bool has_room(const struct translator *translator)
 	uint32_t last_start = HALF_BUFFER_BYTES - MAX_RUN_OF_BLOCKS * MAX_TRANSLATION_BYTES;
 
 	return translator->count <= MAX_TRANSLATIONS - MAX_RUN_OF_BLOCKS &&
+	       (!translator->memo ||
+		memo_paths_left(translator->memo) > MAX_RUN_OF_BLOCKS * EXIT_COUNT) &&
 	       translator->hot.position < last_start &&
 	       translator->cold.position < HALF_BUFFER_BYTES + last_start;
 }
@@ -186,8 +189,7 @@ void translator_flush(struct translator *translator)
 	if (translator->memo)
 		memo_forget_paths(translator->memo);
 	translator->watchpoints = cpu->stops.watchpoints;
-	translator->count = 0;
-	translator->side_exit_count = FIRST_INNER_EXIT;
+	translator->count = translator->prefix_count = 0;
 	translator->must_flush = false;
 	translator->hot = (struct assembler){ .code = translator->buffer.writable };
 	translator->cold =

@@ -43,8 +43,7 @@ static uint64_t budget_left(const struct translator *translator)
 	return budget >> 2 * FIELD_BITS;
 }
 
-/* Takes the rest of the budget away, so that the code returns to C before the next block. */
-static void withhold_budget(struct translator *translator)
+void withhold_budget(struct translator *translator)
 {
 	uint64_t amount = budget_left(translator) << (translator->memo ? 0 : 2 * FIELD_BITS);
 
@@ -85,27 +84,4 @@ void call_for_stack_switch(struct translator *translator, uint32_t unused)
 	NOTIFY(translator->cpu, CPU_EVENT_STACK_SWITCH,
 	       .stack_switch = { block->old_sp, block->new_sp });
 	take_trace_back(translator);
-}
-
-void call_for_timing(struct translator *translator, uint32_t side_exit)
-{
-	uint32_t path = translator->side_exits[side_exit].path;
-	struct host_frame *frame = &translator->frame;
-	const struct memo_entry *result =
-		memo_run(translator->memo, frame->pipeline, path, block_addresses(translator));
-
-	if (UNLIKELY(!result)) {
-		translator->cpu->out_of_memory = true;
-		if (translator->cpu->recorder)
-			recorder_abandon(translator->cpu->recorder); /* the block has no tag */
-		frame->pipeline &= ~(uintptr_t)ANY_GUARD_FAILED;
-		withhold_budget(translator);
-		return;
-	}
-	frame->pipeline = result->next;
-	frame->budget -= result->cost;
-	if (translator->cpu->recorder)
-		*frame->trace = result->tag;
-	if (UNLIKELY(memo_is_crowded(translator->memo)))
-		withhold_budget(translator);
 }

@@ -19,7 +19,7 @@
 #include "cpu/translator/memo/memo.h"
 #include "cpu/translator/pins.h"
 
-enum { MAX_TRANSLATIONS = MEMO_MAX_PATHS / 2 };
+enum { MAX_TRANSLATIONS = 1 << 17 };
 
 /* Hot code fills the first half of the buffer, and the rarely taken stubs the second. */
 enum { HALF_BUFFER_BYTES = 32 << 20, MAX_TRANSLATION_BYTES = IR_MAX_INSNS * 2048 };
@@ -62,9 +62,12 @@ struct block_key {
 struct translation {
 	struct block_key key;
 	uint32_t code;
-	uint32_t count; /* 0 notes that the first instruction cannot be translated */
+	uint32_t count;	    /* 0 notes that the first instruction cannot be translated */
+	bool slot_is_apart; /* as in struct block_ir: both exits lead to the slot */
 	const struct insn *insns;
-	uint64_t untimed_cost; /* what it takes from the budget register */
+	uint64_t untimed_cost;		  /* what it takes from the budget register */
+	uint8_t guard_counts[SIDE_COUNT]; /* as in struct memo_path */
+	uint32_t prefixes;		  /* the first of a list in translator.prefixes, plus one */
 	struct translation_exit exits[EXIT_COUNT];
 	struct translation_exit *incoming;
 	struct translation *next_at_address, *next_in_page;
@@ -80,26 +83,20 @@ enum { TRACE_WORDS_PER_INSN = 3, TRACE_SLACK = 4 * BLOCK_MAX_INSNS };
 struct host_frame {
 	uint64_t budget;
 	uint32_t *trace;
-	uintptr_t pipeline; /* the memo's state */
+	uint64_t key; /* the memo's */
 };
 
 /* Positions of the code that connects translations with C. */
 struct trampolines {
 	uint32_t enter, leave, call, time_block, jump_indirect, jump_cache_miss;
+	/* For a failed guard: the quick way, and the guard_handler alone. */
+	uint32_t look_ups[GUARD_KIND_COUNT], handlers[GUARD_KIND_COUNT];
 };
 
-/* A side exit at the end of a block has the number of its path (the block and its exit). */
-enum { FIRST_INNER_EXIT = MEMO_MAX_PATHS, MAX_SIDE_EXITS = 2 * MEMO_MAX_PATHS };
-enum { MAX_SIDE_EXIT_JUMPS = 6 };
-
-/* Where timed code calls C to walk the memo's tree. See x86_64/compiled_walks.c. */
-struct side_exit {
-	struct memo_node *node; /* where the walk resumes; NULL for the root */
-	uint32_t path;
-	uint32_t back;	/* where the block goes on once it is timed */
-	uint16_t depth; /* how many tests have failed on the way here */
-	uint16_t jump_count;
-	uint32_t jumps[MAX_SIDE_EXIT_JUMPS];
+/* The memo's path for the part of a translation that runs before a bail-out. */
+struct prefix {
+	uint32_t count, path;
+	uint32_t next; /* as translation.prefixes */
 };
 
 struct translator {
@@ -108,7 +105,8 @@ struct translator {
 	struct memo *memo; /* NULL if untimed */
 	uint64_t granted;  /* a timed run's budget; what is gone of it is the time since, plus the
 			      backlog */
-	uint64_t withheld; /* cycles taken from the budget only to make the code leave early */
+	uint32_t block_number; /* the high half of that budget, which counts down from run to run */
+	uint64_t withheld;     /* cycles taken from the budget only to make the code leave early */
 
 	struct code_buffer buffer;
 	struct assembler hot, cold;
@@ -122,9 +120,10 @@ struct translator {
 	bool must_flush; /* before the next run */
 	bool must_leave; /* the running code may lead, or return, into dropped translations */
 	uint32_t hot_uses_mask; /* a slow path is optimised once in every mask + 1 uses */
-	uint32_t count, side_exit_count;
+	uint32_t count, prefix_count;
 	struct translation translations[MAX_TRANSLATIONS];
-	struct side_exit side_exits[MAX_SIDE_EXITS];
+	struct prefix prefixes[MEMO_MAX_PATHS];
+	struct memo_entry no_cost; /* stands in for a result when memory has run out */
 };
 
 /* The back end's functions follow. backend_init fails on a host that is not x86-64. */
@@ -162,8 +161,21 @@ typedef void translator_call(struct translator *translator, uint32_t argument);
 void call_for_instruction(struct translator *translator, uint32_t argument);
 void call_for_function_hook(struct translator *translator, uint32_t pc);
 void call_for_stack_switch(struct translator *translator, uint32_t unused);
-void call_for_timing(struct translator *translator, uint32_t side_exit);
 void call_for_branch_event(struct translator *translator, uint32_t argument);
+
+/* Makes the code return to C before the next block. */
+void withhold_budget(struct translator *translator);
+
+/* timing.c. The block without its exit. Watches its lines, and returns a bit for each that it
+ * cannot. */
+uint32_t prepare_timing(struct cpu *cpu, struct translation *translation, bool is_complete,
+			struct memo_path *path);
+
+/* For a block that is not in the memo's table. Of the frame, it may change the budget. */
+struct memo_entry *time_block(struct translator *translator, uint32_t path);
+
+/* At a bail-out: takes the first `count` instructions from the frame, in place of the block. */
+void time_prefix(struct translator *translator, struct translation *translation, uint32_t count);
 
 static inline uint32_t physical_pc(const struct block_key *key)
 {

@@ -141,7 +141,7 @@ static bool add_insn(struct block_ir *ir, struct cpu *cpu, uint32_t physical_pc,
 {
 	const struct insn *insn = code_at(cpu, &cpu->code, physical_pc + 4 * ir->count);
 
-	if (!insn || (insn_is_jump(insn) && ir->jump < ir->count))
+	if (!insn || (insn_is_jump(insn) && (ir->jump < ir->count || mode & MODE_IN_SLOT)))
 		return false;
 	/* This l.mfspr might read PPC, which is unknown when another translation jumps here. */
 	if (!ir->count && insn->opcode == OP_mfspr && insn->a != 0)
@@ -161,7 +161,7 @@ static bool add_insn(struct block_ir *ir, struct cpu *cpu, uint32_t physical_pc,
 	return true;
 }
 
-/* Follows the rule in cpu/core/block.h. A jump is translated with its slot or not at all. */
+/* Follows the rule in cpu/core/block.h. A jump needs its slot, unless the rule parts them. */
 void ir_build(struct block_ir *ir, struct cpu *cpu, uint32_t pc, uint32_t physical_pc,
 	      uint32_t mode)
 {
@@ -169,6 +169,8 @@ void ir_build(struct block_ir *ir, struct cpu *cpu, uint32_t pc, uint32_t physic
 	uint32_t room = min_u64(longest, PAGE_INSNS - physical_pc / 4 % PAGE_INSNS);
 	uint32_t jump_length = after_jump(cpu->flags, 0) / 4;
 
+	if (mode & MODE_IN_SLOT)
+		room = 1;
 	ir->insns = code_at(cpu, &cpu->code, physical_pc);
 	ir->count = 0;
 	ir->jump = IR_MAX_INSNS;
@@ -177,8 +179,10 @@ void ir_build(struct block_ir *ir, struct cpu *cpu, uint32_t pc, uint32_t physic
 	       add_insn(ir, cpu, physical_pc, mode))
 		if (ir->insns[ir->count - 1].opcode == OP_mtspr)
 			room = ir->count;
+	ir->slot_is_apart = ir->jump + 1 == room && ir->jump + jump_length > room &&
+			    !is_observed(cpu, CPU_EVENT_BRANCH);
 	if (ir->jump < ir->count) {
-		ir->complete = ir->count == ir->jump + jump_length;
+		ir->complete = ir->slot_is_apart || ir->count == ir->jump + jump_length;
 		ir->count = ir->complete ? ir->count : ir->jump;
 	} else {
 		ir->complete = ir->count == room;

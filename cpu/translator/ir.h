@@ -12,7 +12,8 @@
 #include "cpu/core/internal.h"
 #include "cpu/isa/fold.h"
 
-/* All that a translation assumes besides its address. Only cpu_step can change it. */
+/* All that a translation assumes besides its address. Only cpu_step changes it, but for the last.
+ */
 enum mode_bits {
 	MODE_BLOCK_FLAGS = BLOCK_SUPERVISOR | BLOCK_DMMU | BLOCK_IMMU | BLOCK_DCACHE | BLOCK_ICACHE,
 	MODE_R0_IN_USE = 1 << 5,
@@ -20,6 +21,7 @@ enum mode_bits {
 	MODE_FP_ROUNDS = 1 << 7, /* the guest or the host rounds otherwise than to nearest */
 	MODE_FP_TRAPS = 1 << 8,
 	MODE_STALE_DATA = 1 << 9, /* a D-cache line may be stale, so loads test MARK_STALE_DATA */
+	MODE_IN_SLOT = 1 << 10,	  /* the block is a lone delay slot; see block_ir.slot_is_apart */
 };
 
 enum run_method {
@@ -43,9 +45,12 @@ enum { IR_MAX_INSNS = 4 * BLOCK_MAX_INSNS };
 
 struct block_ir {
 	const struct insn *insns;
-	uint32_t count;	     /* of translated instructions */
-	bool complete;	     /* the translation covers the whole block */
-	uint32_t jump;	     /* the index of its jump, or `count` */
+	uint32_t count; /* of translated instructions */
+	bool complete;	/* the translation covers the whole block */
+	uint32_t jump;	/* the index of its jump, or `count` */
+	/* The block ends with its jump, which leaves its target in cpu->jump_target for the slot.
+	 */
+	bool slot_is_apart;
 	bool has_values;     /* the block is recorded, with its values (support/trace/values.h) */
 	bool reports_switch; /* its exits raise CPU_EVENT_STACK_SWITCH */
 	uint8_t methods[IR_MAX_INSNS]; /* enum run_method */

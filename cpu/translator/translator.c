@@ -25,6 +25,7 @@ static bool set_up(struct translator *translator, struct error *err)
 		translator->memo = memo_create(translator->cpu);
 		if (!translator->memo)
 			return lacks_memory(err);
+		translator->cpu->translator_tables.memo_table = memo_table(translator->memo);
 	}
 	translator_flush(translator);
 	return true;
@@ -64,20 +65,31 @@ static struct translation *translation_at_pc(struct translator *translator)
 	struct block_key key = { .pc = cpu->pc, .mode = cpu->translator_tables.mode_key / 4 };
 	struct translation *translation;
 
+	key.mode |= cpu->in_delay_slot ? MODE_IN_SLOT : 0;
 	if (UNLIKELY(!fetch_is_direct(cpu, key.pc, &key.mapping)) &&
 	    (has_breakpoint(&cpu->stops, key.pc) || !look_up_fetch(cpu, &key.mapping)))
 		return NULL;
 	translation = find_or_translate(translator, &key);
 	translator->bailed_out = !translation;
+	cpu->in_delay_slot &= !translation;
 	return translation;
 }
 
 /* Where the code stopped: after `done` instructions of a block that cpu_step must finish. */
 struct stop_point {
-	const struct translation *translation;
+	struct translation *translation;
 	uint32_t done;
 	bool entered; /* false if the block did not fit the budget */
 };
+
+/* Sets the PC to the start of a translation. */
+static void go_to_start(struct cpu *cpu, const struct block_key *key)
+{
+	cpu->pc = key->pc;
+	cpu->in_delay_slot = key->mode & MODE_IN_SLOT;
+	if (cpu->in_delay_slot)
+		cpu->previous_pc = key->pc - 4;
+}
 
 /* Finds the next translation after code has left between two blocks, and links the exit to it. */
 static struct translation *follow(struct translator *translator, struct translation *from,
@@ -89,7 +101,7 @@ static struct translation *follow(struct translator *translator, struct translat
 	struct translation *to;
 
 	if (reason == LEFT_FOR_MAPPING) {
-		cpu->pc = from->key.pc;
+		go_to_start(cpu, &from->key);
 		to = translation_at_pc(translator);
 		if (to)
 			unlink_translation(translator, from);
@@ -98,6 +110,7 @@ static struct translation *follow(struct translator *translator, struct translat
 	if (exit && !exit->is_landing)
 		cpu->previous_pc = from->key.pc + 4 * (from->count - 1);
 	cpu->pc = exit ? exit->target_pc : cpu->jump_target;
+	cpu->in_delay_slot = exit && from->slot_is_apart;
 	to = translation_at_pc(translator);
 	if (to && exit)
 		link_exit(translator, exit, to);
@@ -143,6 +156,30 @@ static void add_untimed_cost(struct cpu *cpu, uint64_t cost)
 	cpu->totals.writes += cost & FIELD_MASK;
 }
 
+/* The prefix is the part of a block that ran before a bail-out. cpu_step goes on with that block.
+ */
+static void open_prefix(struct translator *translator, struct stop_point stop)
+{
+	struct cpu *cpu = translator->cpu;
+	struct open_block *block = &cpu->block;
+	const uint32_t *addresses = block_addresses(translator);
+	const uint32_t *values;
+
+	if (!cpu->recorder || !stop.done)
+		return;
+	values = addresses + count_accesses(stop.translation->insns, stop.translation->count);
+	block_start(block, stop.translation->key.pc, physical_pc(&stop.translation->key),
+		    cpu->flags);
+	for (uint32_t i = 0; i < stop.done; i++) {
+		const struct insn *insn = &stop.translation->insns[i];
+		uint8_t access = insn_access(insn);
+
+		block_add(block, insn->word, access, access ? *addresses++ : 0);
+		if (insn_sets_sp(insn))
+			block->values[block->value_count++] = *values++;
+	}
+}
+
 static struct stop_point run_untimed(struct translator *translator, struct translation *first,
 				     uint64_t budget)
 {
@@ -154,7 +191,9 @@ static struct stop_point run_untimed(struct translator *translator, struct trans
 	stop = dispatch(translator, first);
 	spent = full - translator->frame.budget - translator->withheld;
 	if (stop.translation)
-		spent -= stop.translation->untimed_cost;
+		spent += untimed_cost(stop.translation->insns, stop.done) -
+			 stop.translation->untimed_cost;
+	open_prefix(translator, stop);
 	add_untimed_cost(translator->cpu, spent);
 	return stop;
 }
@@ -166,69 +205,48 @@ static bool fills_after_disabling(const struct cpu *cpu)
 	       pipeline_icache_is_active(&cpu->config.timing, &cpu->pipeline);
 }
 
+/* Numbers go down by the count of instructions, and start again before they could reach 0. */
+static uint32_t first_block_number(struct translator *translator)
+{
+	if (translator->block_number > 2 * MAX_BUDGET)
+		return translator->block_number;
+	guards_forget_blocks(memo_guards(translator->memo));
+	return UINT32_MAX;
+}
+
 static struct stop_point run_timed(struct translator *translator, struct translation *first,
 				   uint64_t budget)
 {
 	struct cpu *cpu = translator->cpu;
+	struct memo *memo = translator->memo;
 	struct host_frame *frame = &translator->frame;
-	uint32_t backlog = memo_backlog(translator->memo, &cpu->pipeline);
-	struct stop_point stop;
+	struct stop_point stop = { 0 };
 	uint64_t spent;
 
-	if (budget <= backlog || fills_after_disabling(cpu))
-		return (struct stop_point){ 0 };
-	frame->pipeline = memo_state(translator->memo, &cpu->pipeline);
-	if (!frame->pipeline)
-		return (struct stop_point){ 0 };
+	frame->key = fills_after_disabling(cpu) ? 0 : memo_enter(memo);
+	if (!frame->key)
+		return stop;
+	if (budget <= memo_backlog(memo, frame->key)) {
+		memo_leave(memo, frame->key);
+		return stop;
+	}
+	budget |= (uint64_t)first_block_number(translator) << 32;
 	translator->granted = budget;
-	frame->budget = budget - backlog;
+	frame->budget = budget - memo_backlog(memo, frame->key);
 	stop = dispatch(translator, first);
+	open_prefix(translator, stop);
+	if (stop.entered)
+		time_prefix(translator, stop.translation, stop.done);
 	cpu->timed_memory.ahead = 0;
-	spent = budget - backlog - frame->budget - translator->withheld;
-	memo_get_pipeline(translator->memo, frame->pipeline, &cpu->pipeline);
-	spent += backlog;
-	spent -= memo_backlog(translator->memo, &cpu->pipeline);
+	memo_leave(memo, frame->key);
+	translator->block_number = (uint32_t)(frame->budget >> 32) - 1;
+	spent = budget - frame->budget - translator->withheld - memo_backlog(memo, frame->key);
 	cpu->clock->now += (uint32_t)spent;
 	cpu->totals.instructions += spent >> 32;
 	return stop;
 }
 
-/* The prefix is the part of a block that ran before a bail-out. */
-static void retire_prefix(struct translator *translator, struct stop_point stop)
-{
-	struct cpu *cpu = translator->cpu;
-	const struct block_key *key = &stop.translation->key;
-	const uint32_t *addresses = block_addresses(translator);
-	uint32_t paddr = paddr_of(key->mapping, key->pc, false);
-	struct attempt attempt = { 0 };
-
-	for (uint32_t i = 0; i < stop.done; i++) {
-		const struct insn *insn = &stop.translation->insns[i];
-
-		attempt.timed = plain_timed_insn(insn, key->pc + 4 * i, paddr + 4 * i, cpu->flags);
-		attempt.access = insn_access(insn);
-		attempt.address = attempt.access ? *addresses++ : 0;
-		attempt.data_paddr = attempt.access ? direct_data_paddr(cpu, attempt.address) : 0;
-		retire_attempt(cpu, &attempt);
-	}
-	cpu->totals.instructions += stop.done;
-}
-
-static void record_prefix_values(struct translator *translator, struct stop_point stop)
-{
-	const struct insn *insns = stop.translation->insns;
-	struct open_block *block = &translator->cpu->block;
-
-	for (uint32_t i = 0; i < stop.done; i++)
-		if (insn_sets_sp(&insns[i])) {
-			uint32_t slot =
-				count_accesses(insns, stop.translation->count) + block->value_count;
-
-			block->values[block->value_count++] = block_addresses(translator)[slot];
-		}
-}
-
-/* Brings flags, totals, recording and PC up to date for the part of the block that ran. */
+/* Brings flags and PC up to date for the part of the block that ran. */
 static void bail_out(struct translator *translator, struct stop_point stop)
 {
 	struct cpu *cpu = translator->cpu;
@@ -239,15 +257,10 @@ static void bail_out(struct translator *translator, struct stop_point stop)
 		cpu->translator_tables.window_move.position = 0;
 	}
 	recover_flags(cpu, stop.translation->insns, stop.done);
-	if (cpu->recorder || is_timed(cpu))
-		retire_prefix(translator, stop);
-	else
-		add_untimed_cost(cpu, untimed_cost(stop.translation->insns, stop.done));
-	if (cpu->recorder)
-		record_prefix_values(translator, stop);
 	translator->bailed_out = stop.entered;
 	cpu->function_hooks.fired = stop.entered && !stop.done;
-	cpu->pc = key->pc + 4 * stop.done;
+	go_to_start(cpu, key);
+	cpu->pc += 4 * stop.done;
 	if (stop.done)
 		cpu->previous_pc = cpu->pc - 4;
 }
@@ -294,8 +307,7 @@ static bool run_once(struct translator *translator, uint64_t budget)
 	struct translation *first;
 	struct stop_point stop;
 
-	/* Compiled walks hold states, which a crowded memo is about to forget. */
-	if (translator->must_flush || (translator->memo && memo_is_crowded(translator->memo)) ||
+	if (translator->must_flush ||
 	    watchpoints_differ(&translator->watchpoints, &cpu->stops.watchpoints))
 		translator_flush(translator);
 	first = translation_at_pc(translator);
@@ -312,7 +324,7 @@ static bool run_once(struct translator *translator, uint64_t budget)
 	if (stop.translation && !stop.entered)
 		translator->must_flush |= pins_sample(&translator->pins, stop.translation->insns,
 						      stop.translation->count);
-	return stop.translation && !stop.entered && !translator->withheld;
+	return stop.translation && !stop.entered && !translator->withheld && !cpu->in_delay_slot;
 }
 
 /* Splits the budget into portions that fit the budget register and the trace's buffer. */

@@ -18,7 +18,7 @@
 #include "testsuite/unit/recorded_facts.h"
 
 enum { DEFAULT_SEEDS = 400, INSTRUCTIONS = 20000, CYCLES = 100 * INSTRUCTIONS };
-enum { MAX_STOPS = 256 };
+enum { MAX_STOPS = 256, GLANCED_LINES = 64 };
 
 /* A case that one seed in some hundreds makes. */
 enum { TICK_IN_STALE_CODE_SEED = 5209 };
@@ -32,7 +32,7 @@ static const uint32_t glanced_sprs[] = {
 };
 
 struct glance {
-	uint32_t gprs[32], sprs[ARRAY_LENGTH(glanced_sprs)], clock;
+	uint32_t gprs[32], sprs[ARRAY_LENGTH(glanced_sprs)], clock, caches;
 };
 
 struct coverage {
@@ -65,9 +65,23 @@ static const struct variant variants[] = {
 	{ "the interpreter", ENGINE_INTERPRETER, false },
 };
 
+static uint32_t checksum_of_cache(const struct cache *cache)
+{
+	uint32_t sum;
+
+	if (!cache)
+		return 0;
+	sum = cache->promoted.set * CACHE_MAX_WAYS + cache->promoted.way;
+	for (uint32_t i = 0; i < min_u64(cache->sets * cache->ways, GLANCED_LINES); i++)
+		sum = sum * 33 + cache->lines[i] * CACHE_MAX_WAYS + cache->ages[i];
+	return sum;
+}
+
 static struct glance glance_at(const struct rig *rig)
 {
-	struct glance glance = { .clock = (uint32_t)rig->clock.now };
+	struct glance glance = { .clock = (uint32_t)rig->clock.now,
+				 .caches = checksum_of_cache(cpu_cache(rig->cpu, true)) ^
+					   checksum_of_cache(cpu_cache(rig->cpu, false)) };
 
 	for (uint32_t i = 0; i < 32; i++)
 		glance.gprs[i] = cpu_gpr(rig->cpu, i);
@@ -274,6 +288,24 @@ static void random_programs_end_alike(void **state)
 		check_coverage(&coverage);
 }
 
+static void crowded_caches_end_alike(void **state)
+{
+	uint64_t first = seeded_setting("ORRERY_FIRST_SEED", 1);
+	uint64_t count = seeded_setting("ORRERY_SEEDS", DEFAULT_SEEDS);
+	struct coverage coverage = { 0 };
+	struct reference reference = { .coverage = &coverage };
+
+	(void)state;
+	for (uint64_t seed = first; seed < first + count; seed++) {
+		struct scenario scenario = crowded_scenario(seed);
+		const struct variant *variant = &variants[seed % 4 == 0];
+
+		run_reference(&reference, &scenario, INSTRUCTIONS, variant->recorded);
+		check_variant(&reference, variant);
+		rig_destroy(reference.rig);
+	}
+}
+
 static bool have_same_answer(const struct rig *a, const struct rig *b)
 {
 	static const uint32_t sprs[] = { SPR_SR, SPR_FPCSR, SPR_MACLO, SPR_MACHI };
@@ -414,6 +446,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(x86_64_hosts_translate),
 		cmocka_unit_test(random_programs_end_alike),
+		cmocka_unit_test(crowded_caches_end_alike),
 		cmocka_unit_test(p6_stops_are_exact_and_change_nothing),
 		cmocka_unit_test(p10_a_tick_on_any_cycle_leaves_the_answer_alone),
 	};

@@ -110,6 +110,17 @@ static void write_access(struct author *a)
 	write_access_through(a, any_pointer(a));
 }
 
+/* Words within a few lines, mostly loaded, with nothing or one instruction between them. */
+static void write_access_run(struct author *a)
+{
+	for (uint32_t left = a->in_routine ? 1 : 1 + below(a, 5); left; left--) {
+		put_insn(&a->out, one_in(a, 5) ? OP_sw : OP_lwz, any_destination(a),
+			 a->pointers[one_in(a, 4)], any_source(a), 4 * below(a, 32));
+		if (!a->in_routine && one_in(a, 4))
+			write_computation(a);
+	}
+}
+
 static void write_indexed_access(struct author *a)
 {
 	uint32_t index = any_source(a);
@@ -276,7 +287,10 @@ static void write_pieces(struct author *a, uint32_t count)
 		while (ticket >= a->weights[i])
 			i++;
 		a->pieces_left--;
-		pieces[i].write(a);
+		if (a->scenario->crowds_caches && one_in(a, 2))
+			write_access_run(a);
+		else
+			pieces[i].write(a);
 	}
 }
 

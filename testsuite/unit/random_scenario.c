@@ -208,3 +208,28 @@ struct scenario random_scenario(uint64_t seed, bool calm)
 		choose_system(&random, &scenario.config.timing, scenario.parts);
 	return scenario;
 }
+
+static void crowd(struct seeded *random, struct cache_config *cache, uint32_t set_exponents)
+{
+	cache->enabled = true;
+	cache->sets = power_of_two(random, set_exponents);
+	cache->ways = coin(random) ? 2 : power_of_two(random, 4);
+}
+
+struct scenario crowded_scenario(uint64_t seed)
+{
+	struct scenario scenario = random_scenario(seed, false);
+	struct timing_config *timing = &scenario.config.timing;
+	struct seeded random = { ~seed };
+
+	if (!timing_is_on(timing) || (timing->model == MODEL_FLAT && !seeded_one_in(&random, 4)))
+		timing->model = MODEL_MOR1KX;
+	if (timing->model != MODEL_OR1200) {
+		crowd(&random, &timing->icache, 4);
+		crowd(&random, &timing->dcache, 3);
+	}
+	scenario.config.performance_counters = scenario.observes_branches = false;
+	scenario.sr |= SR_ICE | SR_DCE;
+	scenario.crowds_caches = true;
+	return scenario;
+}

@@ -46,6 +46,7 @@ struct scenario {
 	uint32_t device_wait; /* bounds the time between the device's interrupts */
 	uint32_t sr;	      /* at each entry of the program */
 	bool observes_branches;
+	bool crowds_caches; /* see crowded_scenario */
 	struct cpu_config config;
 	struct region parts[PART_COUNT];
 };
@@ -56,6 +57,9 @@ struct patches {
 };
 
 struct scenario random_scenario(uint64_t seed, bool calm);
+
+/* A scenario whose caches have few sets, and whose accesses come close upon each other. */
+struct scenario crowded_scenario(uint64_t seed);
 
 /* Fill the open bus. The first writes the reset code, the handlers and their tables. */
 void random_kernel(const struct scenario *scenario, struct bus *bus);

@@ -26,7 +26,8 @@ static uint32_t request_at(struct probe *probe, enum cache_request request, uint
 {
 	struct rig *rig = (struct rig *)probe;
 
-	rig->unguarded_requests += !is_guarded_data_request(request) && request != REQUEST_FETCH &&
+	rig->unguarded_requests += request != REQUEST_LOAD && request != REQUEST_READ_DELAY &&
+				   request != REQUEST_WRITE_DELAY && request != REQUEST_FETCH &&
 				   request != REQUEST_FETCH_IF_PRESENT &&
 				   request != REQUEST_FETCH_DELAY;
 	return timed_memory_respond(&rig->memory, request, paddr);

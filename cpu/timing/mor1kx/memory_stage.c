@@ -253,7 +253,7 @@ static void load(struct occupancy *stage, uint32_t response)
 
 	wait_for_stores(stage, CAUSE_STORE_BUFFER);
 	port->promoted = outcome == OUTCOME_PROMOTED && stage->now == first_look;
-	stage->times.uses_line_beside = outcome == OUTCOME_BESIDE_REFILL;
+	stage->times.uses_line_beside = response == OUTCOME_BESIDE_REFILL;
 	if (outcome == OUTCOME_MISS) {
 		port->refill = plan_refill(cache, stage->step->config->dbus, wait_for_bus(stage),
 					   response);

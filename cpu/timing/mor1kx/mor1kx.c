@@ -374,10 +374,21 @@ static bool mor1kx_icache_is_active(const void *state)
 	return port->enabled || port->start < port->switch_at;
 }
 
+static uint32_t mor1kx_open_questions(const void *state)
+{
+	const struct mor1kx_state *pipeline = state;
+	bool refills_data = pipeline->data.refill.end != LONG_AGO ||
+			    response_outcome(pipeline->pending.response) == OUTCOME_MISS;
+
+	return (pipeline->fetch.refill.end != LONG_AGO ? ASKS_FETCH_REFILL : 0) |
+	       (refills_data ? ASKS_DATA_REFILL : 0) |
+	       (pipeline->fetch.promoted ? ASKS_FETCH_PROMOTION : 0);
+}
+
 const struct timing_model mor1kx_timing = {
 	.keys = KEY_MEMORY_TIMING | KEY_MOR1KX | KEY_SYSTEM,
 	.store_buffer_entries = 256,
-	.caches = { .wrong_path_fetches = true },
+	.caches = { .wrong_path_fetches = true, .notes_promotions = true },
 	.state_size = offsetof(struct mor1kx_state, log),
 	.shared_state_size = sizeof(struct mor1kx_state),
 	.step = mor1kx_step,
@@ -388,6 +399,7 @@ const struct timing_model mor1kx_timing = {
 	.share_bus = mor1kx_share_bus,
 	.backlog = mor1kx_backlog,
 	.icache_is_active = mor1kx_icache_is_active,
+	.open_questions = mor1kx_open_questions,
 	.interrupt = mor1kx_interrupt,
 	.next_entry = mor1kx_next_entry,
 	.store_lag = mor1kx_store_lag,

@@ -15,9 +15,9 @@
 #define REG_CPU RBP /* points CPU_BIAS bytes into struct cpu */
 #define REG_MEMORY R15
 #define REG_BUDGET R14
-#define REG_FLAG R11	 /* SR[F], in its low byte */
-#define REG_TRACE R13	 /* when recording: the end of the raw trace */
-#define REG_PIPELINE R12 /* when timed: the memo's state */
+#define REG_FLAG R11  /* SR[F], in its low byte */
+#define REG_TRACE R13 /* when recording: the end of the raw trace */
+#define REG_KEY R12   /* when timed: the memo's key */
 
 enum { CPU_BIAS = 128 };
 enum { HAS_MOVBE = 1 }; /* in host_features */
@@ -31,6 +31,12 @@ struct emission {
 	struct assembler *hot, *cold;
 	const struct block_ir *ir;
 	uint32_t mode;
+
+	/* If timed. Only a complete block has guards, as any other is timed as a prefix. */
+	struct memo_path path;
+	uint32_t unwatched_lines; /* see prepare_timing */
+	uint32_t guards_left;	  /* of loads */
+	bool has_guards;
 
 	uint32_t index;			    /* of the instruction being written */
 	uint32_t access_count, value_count; /* of the instructions before that one */
@@ -157,24 +163,16 @@ void emit_exits(struct emission *e);
 void emit_trace_advance(struct emission *e);
 
 /* emit_timing.c */
-void emit_entry_use(const struct translator *translator, struct assembler *x,
-		    struct x86_operand entry);
 void emit_timed_entry(struct emission *e);
+void emit_line_guards(struct emission *e);
 void emit_refill_guards(struct emission *e); /* before a store */
+void emit_load_guard(struct emission *e);    /* of the physical address in RAX */
 void emit_timed_exit(struct emission *e, enum exit_index exit);
-void fail_guard_if(struct emission *e, enum x86_condition condition);
+void emit_deferral(struct assembler *x, enum key_flag flag);
+void defer_if(struct emission *e, enum x86_condition condition, enum key_flag flag);
 
-/* compiled_walks.c. Writes the stub that calls C, to which the side exit's jumps are to lead. */
-uint32_t add_side_exit(struct translator *translator, uint32_t number, struct side_exit side_exit);
-
-/* As memo_recall, from a side exit. Called by translated code that has saved no guest register. */
-struct memo_entry *time_from_side_exit(struct translator *translator, uintptr_t state,
-				       uint32_t side_exit, const uint32_t *addresses);
-
-/* emit_responses.c. A test that fails jumps to `stub`; its jumps are added to the side exit. */
-bool can_test_response(const struct translator *translator, const struct memo_step *step);
-void emit_response_test(struct translator *translator, const struct memo_step *step,
-			struct side_exit *side_exit, uint32_t stub);
+/* early_look_ups.c. Returns the position of the trampoline, which falls back on `handler`. */
+uint32_t emit_early_look_up(struct translator *translator, enum guard_kind kind, uint32_t handler);
 
 /* windows.c. Sets ZF for an aligned address in the window. Returns the position after the test. */
 uint32_t emit_window_test(struct assembler *x, enum x86_reg base);

@@ -88,20 +88,11 @@ static void emit_store(struct emission *e, const struct direct_access *access,
 	}
 }
 
-/* For the cached timing to hold, the line of the physical address in RAX must be an MRU hit. */
-static void emit_recency_check(struct emission *e)
-{
-	emit_line_and_set(e->hot, &e->translator->cpu->timed_memory.dcache);
-	x86_alu(e->hot, CMP, DWORD, reg(RAX),
-		indexed(REG_CPU, RCX, 2, CPU_OFFSET(timed_memory.dcache.recent)));
-	fail_guard_if(e, IF_NOT_EQUAL);
-}
-
 void emit_access(struct emission *e, const struct insn *insn)
 {
 	enum datum datum = insn_datum(insn);
-	const struct timing_model *model = timing_model(&e->translator->cpu->config.timing);
-	bool timed = !model->charges_nothing;
+	const struct cpu *cpu = e->translator->cpu;
+	bool timed = is_timed(cpu);
 	uint8_t bits = insn_access(insn);
 	bool write = bits & ACCESS_WRITE;
 	bool cached = timed && e->mode & BLOCK_DCACHE;
@@ -110,13 +101,14 @@ void emit_access(struct emission *e, const struct insn *insn)
 		.width = datum_width(datum),
 		.write = write,
 		.atomic = insn_info(insn)->opclass == OPCLASS_ATOMIC,
-		.must_be_recent = cached && (!write || model->caches.write_allocate),
-		.must_be_like_main = timed && (write || !cached),
+		.must_be_recent = e->has_guards && has_data_guard(cpu, e->mode, insn),
+		.must_be_like_main = e->has_guards && (write || !cached),
 	};
 
 	if (write && timed)
 		emit_refill_guards(e);
 	emit_address(e, insn, &access);
+	/* A load may overwrite the register that has its address. */
 	if (access.must_be_recent)
 		x86_mov(e->hot, DWORD, reg(RAX), reg(access.address));
 	if (cached && !write && e->mode & MODE_STALE_DATA)
@@ -128,5 +120,7 @@ void emit_access(struct emission *e, const struct insn *insn)
 	else
 		emit_load(e, datum, guest(e, insn->d), access.memory);
 	if (access.must_be_recent)
-		emit_recency_check(e);
+		emit_load_guard(e);
+	if (write && e->has_guards && hierarchy_exists(&cpu->config.timing.hierarchy))
+		emit_l2_guard(e, &access);
 }

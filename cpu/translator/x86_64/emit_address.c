@@ -97,17 +97,11 @@ static void check_alignment(struct assembler *x, const struct direct_access *acc
 	x86_jump(x, IF_NOT_EQUAL, bailout);
 }
 
-void emit_mapping_look_up(struct assembler *x, enum x86_reg address)
+/* Puts the soft TLB's entry (mem/mmu.h) for this address in RCX. */
+static void emit_mapping_look_up(struct assembler *x, enum x86_reg address)
 {
 	shifted_to_rcx(x, address, PAGE_BITS);
 	x86_mov(x, DWORD, reg(RCX), indexed(REG_CPU, RCX, 2, CPU_OFFSET(dmmu.soft)));
-}
-
-void emit_line_and_set(struct assembler *x, const struct cache *cache)
-{
-	x86_shift(x, SHR, DWORD, reg(RAX), imm(cache->line_bits));
-	x86_mov(x, DWORD, reg(RCX), reg(RAX));
-	x86_alu(x, AND, DWORD, reg(RCX), imm(cache->sets - 1));
 }
 
 static void emit_through_mmu(struct emission *e, struct direct_access *access)
@@ -121,10 +115,11 @@ static void emit_through_mmu(struct emission *e, struct direct_access *access)
 	check_alignment(e->hot, access, bailout_stub(e));
 	if (access->must_be_like_main) {
 		x86_test(e->hot, DWORD, reg(RCX), MAPPING_LIKE_MAIN);
-		fail_guard_if(e, IF_EQUAL);
-	} else if (access->must_be_recent) {
+		defer_if(e, IF_EQUAL, KEY_DEFERRED_DELAYS);
+	}
+	if (access->must_be_recent) {
 		x86_test(e->hot, BYTE, reg(RCX), MAPPING_UNCACHED);
-		fail_guard_if(e, IF_NOT_EQUAL);
+		defer_if(e, IF_NOT_EQUAL, KEY_DEFERRED + SIDE_DATA);
 	}
 	x86_alu(e->hot, AND, DWORD, reg(RCX), imm(PAGE_MASK));
 	x86_mov(e->hot, DWORD, reg(RAX), reg(access->address));
@@ -153,11 +148,11 @@ static enum x86_condition emit_main_test(struct emission *e, const struct direct
 	return IF_ABOVE_OR_EQUAL;
 }
 
-static void fail_guard_in_stub_if(struct assembler *x, enum x86_condition condition)
+static void defer_in_stub_if(struct assembler *x, enum x86_condition condition, enum key_flag flag)
 {
 	uint32_t skip = x86_jump(x, condition ^ 1, 0);
 
-	x86_alu(x, OR, QWORD, reg(REG_PIPELINE), imm(DATA_GUARD_FAILED));
+	emit_deferral(x, flag);
 	x86_retarget(x, skip, x->position);
 }
 
@@ -178,11 +173,11 @@ static void check_any_memory(struct emission *e, const struct direct_access *acc
 	x86_jump(e->cold, IF_EQUAL, bailout);
 	if (access->must_be_like_main) {
 		x86_test(e->cold, BYTE, granule, GRANULE_LIKE_MAIN);
-		fail_guard_in_stub_if(e->cold, IF_EQUAL);
+		defer_in_stub_if(e->cold, IF_EQUAL, KEY_DEFERRED_DELAYS);
 	}
 	if (access->must_be_recent) {
 		x86_test(e->cold, DWORD, reg(access->address), FIRST_UNCACHED);
-		fail_guard_in_stub_if(e->cold, IF_NOT_EQUAL);
+		defer_in_stub_if(e->cold, IF_NOT_EQUAL, KEY_DEFERRED + SIDE_DATA);
 	}
 }
 

@@ -33,10 +33,7 @@ static inline void shifted_to_rcx(struct assembler *x, enum x86_reg from, uint32
 	x86_shift(x, SHR, DWORD, reg(RCX), imm(bits));
 }
 
-/* Puts the soft TLB's entry (mem/mmu.h) for this address in RCX. */
-void emit_mapping_look_up(struct assembler *x, enum x86_reg address);
-
-/* Turns the physical address in RAX into its line, and puts the line's set in RCX. */
-void emit_line_and_set(struct assembler *x, const struct cache *cache);
+/* emit_timing.c */
+void emit_l2_guard(struct emission *e, const struct direct_access *access);
 
 #endif

@@ -114,12 +114,20 @@ void emit_translation(struct translator *translator, struct translation *transla
 	ir_build(&ir, translator->cpu, translation->key.pc, physical_pc(&translation->key), e.mode);
 	translation->insns = ir.insns;
 	translation->count = ir.count;
+	translation->slot_is_apart = ir.slot_is_apart;
 	translation->code = e.hot->position;
 	if (!ir.count)
 		return;
+	if (translator->memo)
+		e.unwatched_lines =
+			prepare_timing(translator->cpu, translation, ir.complete, &e.path);
+	e.guards_left = e.path.guard_counts[SIDE_DATA];
+	e.has_guards = translator->memo && ir.complete;
 	emit_entry(&e);
 	if (is_hooked(&translator->cpu->function_hooks, translation->key.pc))
 		emit_call(&e, e.hot, call_for_function_hook, translation->key.pc);
+	if (e.has_guards)
+		emit_line_guards(&e);
 	for (; e.index < ir.count; e.index++)
 		emit_insn(&e, &ir.insns[e.index], translation->key.pc + 4 * e.index);
 	if (ir.complete)

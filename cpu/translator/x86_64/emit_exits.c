@@ -9,6 +9,11 @@
 #include "cpu/core/compute.h"
 #include "cpu/translator/x86_64/emit.h"
 
+static bool jumps_by_register(const struct block_ir *ir)
+{
+	return ir->jump < ir->count && insn_info(&ir->insns[ir->jump])->format & OPERAND_B;
+}
+
 static bool slot_spoils_decision(const struct block_ir *ir)
 {
 	const struct insn *jump = &ir->insns[ir->jump];
@@ -32,7 +37,7 @@ void emit_jump(struct emission *e, const struct insn *insn, uint32_t pc)
 	if (info->format & OPERAND_B) {
 		x86_test(e->hot, BYTE, without_memory(e, guest(e, insn->b), RAX), 3);
 		x86_jump(e->hot, IF_NOT_EQUAL, bailout_stub(e));
-		if (slot_spoils_decision(e->ir))
+		if (slot_spoils_decision(e->ir) || e->ir->slot_is_apart)
 			emit_move(e, CPU_FIELD(jump_target), guest(e, insn->b));
 	}
 	if (info->variant == JUMP_LINK)
@@ -81,6 +86,14 @@ static void emit_exit_work(struct emission *e, enum exit_index index, bool is_br
 
 static void emit_exit(struct emission *e, enum exit_index index, bool is_branch)
 {
+	struct translation_exit *exit = &e->translation->exits[index];
+
+	if (e->ir->slot_is_apart) {
+		if (!jumps_by_register(e->ir))
+			x86_mov(e->hot, DWORD, CPU_FIELD(jump_target),
+				imm(exit->target_pc + (index == EXIT_ONWARD ? 4 : 0)));
+		exit->target_pc = e->translation->key.pc + 4 * e->ir->count;
+	}
 	emit_exit_work(e, index, is_branch);
 	emit_exit_jump(e, ALWAYS, index);
 }
@@ -94,7 +107,7 @@ static void emit_branch_exits(struct emission *e, enum branch sense)
 	else
 		taken = emit_get_flag(e);
 	taken ^= sense == BRANCH_CLEAR;
-	if (e->translator->memo || e->ir->reports_switch ||
+	if (e->translator->memo || e->ir->reports_switch || e->ir->slot_is_apart ||
 	    is_observed(e->translator->cpu, CPU_EVENT_BRANCH)) {
 		uint32_t not_taken = x86_jump(e->hot, taken ^ 1, 0);
 
@@ -170,9 +183,13 @@ static void emit_register_exit(struct emission *e, const struct insn *jump)
 	emit_landing(e);
 }
 
-static bool jumps_by_register(const struct block_ir *ir)
+static void emit_slot_exit(struct emission *e)
 {
-	return ir->jump < ir->count && insn_info(&ir->insns[ir->jump])->format & OPERAND_B;
+	emit_exit_work(e, EXIT_ONWARD, false);
+	x86_mov(e->hot, DWORD, reg(RAX), CPU_FIELD(jump_target));
+	x86_jump_indirect(e->hot,
+			  emit_jump_cache_probe(e->hot, imm(mode_key(e->mode & ~MODE_IN_SLOT)),
+						e->translator->trampolines.jump_cache_miss));
 }
 
 static bool may_leave_page(const struct emission *e)
@@ -194,13 +211,18 @@ void emit_exits(struct emission *e)
 	uint32_t pc = translation->key.pc;
 
 	/* Sets PPC now: a landing, or a block whose page was remapped, cannot tell who jumped. */
-	if (jumps_by_register(e->ir) || (e->mode & BLOCK_IMMU && may_leave_page(e)))
+	if (jumps_by_register(e->ir) || e->mode & MODE_IN_SLOT ||
+	    (e->mode & BLOCK_IMMU && may_leave_page(e)))
 		x86_mov(e->hot, DWORD, CPU_FIELD(previous_pc), imm(pc + 4 * (e->ir->count - 1)));
 	if (e->translator->cpu->recorder && !e->translator->memo) {
 		x86_mov(e->hot, DWORD, at(REG_TRACE, 0), imm(untimed_tag(e)));
 		emit_trace_advance(e);
 	}
 	translation->exits[EXIT_ONWARD].target_pc = pc + 4 * e->ir->count;
+	if (e->mode & MODE_IN_SLOT) {
+		emit_slot_exit(e);
+		return;
+	}
 	if (e->ir->jump == e->ir->count) {
 		emit_exit(e, EXIT_ONWARD, false);
 		return;
@@ -208,6 +230,8 @@ void emit_exits(struct emission *e)
 	translation->exits[EXIT_TAKEN].target_pc = pc + 4 * e->ir->jump + jump->immediate;
 	if (insn_info(jump)->opclass == OPCLASS_BRANCH)
 		emit_branch_exits(e, insn_info(jump)->variant);
+	else if (e->ir->slot_is_apart)
+		emit_exit(e, EXIT_TAKEN, false);
 	else if (jumps_by_register(e->ir))
 		emit_register_exit(e, jump);
 	else if (insn_info(jump)->variant == JUMP_LINK && pairs_calls(e))

@@ -1,146 +1,205 @@
 /*
- * Emits a block's timing, without modelling the pipeline. Guards test that the block's cache lines
- * are the most recently used of their sets; the cost then comes from the timing memo's table
- * (cpu/translator/memo/memo.h). If either step fails, a side exit (compiled_walks.c) is taken.
+ * Emits a block's timing, without modelling the pipeline: its guards
+ * (cpu/translator/memo/guards.h), and at each exit the look-up of its cost in the memo's table.
  */
 #include "cpu/core/access.h"
-#include "cpu/translator/x86_64/emit.h"
+#include "cpu/translator/x86_64/emit_address.h"
 
-#define ENTRY_FIELD(entry, member) \
-	at((entry).reg, (entry).value + offsetof(struct memo_entry, member))
+#define ENTRY_FIELD(member) at(RAX, offsetof(struct memo_entry, member))
 
-void fail_guard_if(struct emission *e, enum x86_condition condition)
+void emit_deferral(struct assembler *x, enum key_flag flag)
+{
+	x86_set_bit(x, REG_KEY, flag);
+}
+
+void defer_if(struct emission *e, enum x86_condition condition, enum key_flag flag)
 {
 	uint32_t back = x86_jump(e->hot, condition, e->cold->position);
 
-	x86_alu(e->cold, OR, QWORD, reg(REG_PIPELINE), imm(DATA_GUARD_FAILED));
+	emit_deferral(e->cold, flag);
 	x86_jump(e->cold, ALWAYS, back);
 }
 
-static struct memo_path path_of(const struct emission *e, enum exit_index exit)
+/* Ends a guard whose comparison has been made. Returns where its stub goes back to. */
+static uint32_t begin_stub(struct emission *e)
 {
-	const struct block_key *key = &e->translation->key;
+	uint32_t back = x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
 
-	return (struct memo_path){
-		.insns = e->ir->insns,
-		.count = e->ir->count,
-		.pc = key->pc,
-		.paddr = paddr_of(key->mapping, key->pc, false),
-		.flags = e->translator->cpu->flags,
-		.taken = exit == EXIT_TAKEN,
-	};
+	for (uint32_t xmm = 0; e->floats_placed && xmm < XMM_COUNT; xmm++)
+		if (e->float_copies[xmm]) {
+			x86_op64(e->cold, MOVD_FROM_XMM, xmm, reg(RCX));
+			x86_push(e->cold, RCX);
+		}
+	return back;
+}
+
+/* Calls a trampoline, with the address in EAX. That may overwrite the SSE registers. */
+static void end_stub(struct emission *e, uint32_t trampoline, struct guard guard, uint32_t back)
+{
+	uint32_t word;
+
+	memcpy(&word, &guard, sizeof(word));
+	x86_mov(e->cold, DWORD, reg(RCX), imm(word));
+	x86_call(e->cold, trampoline);
+	for (uint32_t xmm = XMM_COUNT; e->floats_placed && xmm--;)
+		if (e->float_copies[xmm]) {
+			x86_pop(e->cold, RCX);
+			x86_op64(e->cold, MOVD_TO_XMM, xmm, reg(RCX));
+		}
+	x86_jump(e->cold, ALWAYS, back);
+}
+
+/* The quick look-ups know nothing of stale lines (mem/stale.h). */
+static uint32_t trampoline_for(const struct emission *e, enum guard_kind kind, bool may_be_stale)
+{
+	const struct trampolines *trampolines = &e->translator->trampolines;
+
+	return may_be_stale ? trampolines->handlers[kind] : trampolines->look_ups[kind];
+}
+
+static void compare_with_recent(struct emission *e, uint32_t paddr)
+{
+	const struct cache *cache = &e->translator->cpu->timed_memory.icache;
+	uint32_t line = paddr >> cache->line_bits;
+	int64_t set = line & (cache->sets - 1);
+
+	x86_alu(e->hot, CMP, DWORD, at(REG_CPU, CPU_OFFSET(timed_memory.icache.recent) + 4 * set),
+		imm(line));
+}
+
+static void emit_fetch_guard(struct emission *e, uint32_t paddr, uint32_t trampoline,
+			     struct guard guard)
+{
+	uint32_t back;
+
+	compare_with_recent(e, paddr);
+	back = begin_stub(e);
+	x86_mov(e->cold, DWORD, reg(RAX), imm(paddr));
+	end_stub(e, trampoline, guard, back);
 }
 
 void emit_timed_entry(struct emission *e)
 {
-	struct memo_path path = path_of(e, EXIT_ONWARD);
-
 	x86_alu(e->hot, CMP, DWORD, reg(REG_BUDGET),
-		imm(memo_worst_case(e->translator->memo, &path)));
+		imm(memo_worst_case(e->translator->memo, &e->path)));
 	x86_jump(e->hot, IF_LESS, emit_leave_stub(e, LEFT_FOR_BUDGET));
 }
 
-static void jump_unless_recent(struct emission *e, uint32_t line, uint32_t to)
+void emit_line_guards(struct emission *e)
 {
-	int64_t set = line & (e->translator->cpu->timed_memory.icache.sets - 1);
+	const struct cpu *cpu = e->translator->cpu;
 
-	x86_alu(e->hot, CMP, DWORD, at(REG_CPU, CPU_OFFSET(timed_memory.icache.recent) + 4 * set),
-		imm(line));
-	x86_jump(e->hot, IF_NOT_EQUAL, to);
+	for (uint32_t i = 0; i < e->path.guard_counts[SIDE_FETCH]; i++)
+		emit_fetch_guard(e, guarded_paddr(cpu, &e->path, i),
+				 trampoline_for(e, GUARD_LINE, e->unwatched_lines >> i & 1),
+				 guard_of_line(cpu, &e->path, i));
 }
 
 /*
- * A block's I-cache refills are made at its exit, but a store to code must see those that come
- * before it. So the block's lines up to the store are watched (mem/stale.h) beforehand. For a line
- * that cannot be watched, the code bails out unless the line is in the cache already and the block
- * is too short to evict it.
+ * A store to code must see the refills that come before it, but those may be deferred to the
+ * block's exit. So the block's lines are watched (mem/stale.h) beforehand. For a line that cannot
+ * be watched, the store bails out unless the line is in the cache already and the block is too
+ * short to evict it.
  */
 void emit_refill_guards(struct emission *e)
 {
-	struct cpu *cpu = e->translator->cpu;
-	const struct cache *cache = &cpu->timed_memory.icache;
-	uint32_t paddr = paddr_of(e->translation->key.mapping, e->translation->key.pc, false);
-	uint32_t first = paddr >> cache->line_bits;
-	uint32_t last = (paddr + 4 * e->index) >> cache->line_bits;
+	const struct cpu *cpu = e->translator->cpu;
 
-	if (!(e->mode & BLOCK_ICACHE) || paddr & PADDR_UNCACHED)
-		return;
-	for (uint32_t line = first; line <= last; line++) {
-		if (coherence_watch_code(cpu, line << cache->line_bits))
+	for (uint32_t i = 0; i < e->path.guard_counts[SIDE_FETCH]; i++) {
+		uint32_t paddr = guarded_paddr(cpu, &e->path, i);
+
+		if (paddr > e->path.paddr + 4 * e->index || !(e->unwatched_lines >> i & 1))
 			continue;
-		if (line - first < cache->sets)
-			jump_unless_recent(e, line, bailout_stub(e));
-		else
-			x86_jump(e->hot, ALWAYS, bailout_stub(e));
+		compare_with_recent(e, paddr);
+		x86_jump(e->hot, i < cpu->timed_memory.icache.sets ? IF_NOT_EQUAL : ALWAYS,
+			 bailout_stub(e));
 	}
 }
 
-/* Guards an I-cache line, once per path. A failure jumps to the stub that emit_lookup writes. */
-static void guard_line(struct emission *e, struct memo_path *path, uint32_t paddr)
+void emit_load_guard(struct emission *e)
 {
-	const struct cache *cache = &e->translator->cpu->timed_memory.icache;
-	uint32_t line = paddr >> cache->line_bits;
+	const struct cpu *cpu = e->translator->cpu;
+	const struct cache *cache = &cpu->timed_memory.dcache;
+	struct guard guard =
+		guard_of_access(cpu, &e->path, &e->ir->insns[e->index], e->guards_left--);
+	struct x86_operand address = traced_address(e->translator, e->access_count - 1);
+	uint32_t back;
 
-	for (uint32_t i = 0; i < path->guarded_count; i++)
-		if (path->guarded_lines[i] == line)
-			return;
-	path->guarded_lines[path->guarded_count++] = line;
-	jump_unless_recent(e, line, e->cold->position);
-}
-
-/*
- * Guards the block's lines. After a mispredicted branch the timing model also fetches the first
- * word of either path, so those two lines are guarded too.
- */
-static void guard_fetches(struct emission *e, struct memo_path *path)
-{
-	const struct insn *jump = &e->ir->insns[e->ir->jump];
-
-	for (uint32_t i = 0; i < path->count; i++)
-		guard_line(e, path, path->paddr + 4 * i);
-	if (timing_model(&e->translator->cpu->config.timing)->caches.wrong_path_fetches &&
-	    e->ir->jump < e->ir->count && insn_info(jump)->opclass == OPCLASS_BRANCH &&
-	    path->taken != ((int32_t)jump->immediate < 0)) {
-		guard_line(e, path, path->paddr + 4 * path->count);
-		guard_line(e, path, path->paddr + 4 * e->ir->jump + jump->immediate);
+	x86_shift(e->hot, SHR, DWORD, reg(RAX), imm(cache->line_bits));
+	if (cache->sets == UINT8_MAX + 1) {
+		x86_op(e->hot, MOVZX8, RCX, reg(RAX));
+	} else {
+		x86_mov(e->hot, DWORD, reg(RCX), reg(RAX));
+		x86_alu(e->hot, AND, DWORD, reg(RCX), imm(cache->sets - 1));
 	}
+	x86_alu(e->hot, CMP, DWORD, reg(RAX),
+		indexed(REG_CPU, RCX, 2, CPU_OFFSET(timed_memory.dcache.recent)));
+	back = begin_stub(e);
+	if (e->mode & BLOCK_DMMU) {
+		/* The MMU has not changed the offset in the line. */
+		x86_shift(e->cold, SHL, DWORD, reg(RAX), imm(cache->line_bits));
+		x86_mov(e->cold, DWORD, reg(RCX), address);
+		x86_alu(e->cold, AND, DWORD, reg(RCX), imm((1U << cache->line_bits) - 1));
+		x86_alu(e->cold, OR, DWORD, reg(RAX), reg(RCX));
+	} else {
+		x86_mov(e->cold, DWORD, reg(RAX), address);
+	}
+	end_stub(e, trampoline_for(e, GUARD_LOAD, e->mode & MODE_STALE_DATA), guard, back);
 }
 
-void emit_entry_use(const struct translator *translator, struct assembler *x,
-		    struct x86_operand entry)
+/* A store changes nothing in the L2 if its line is dirty, and the most recently used of its set. */
+void emit_l2_guard(struct emission *e, const struct direct_access *access)
 {
-	x86_alu(x, SUB, QWORD, reg(REG_BUDGET), ENTRY_FIELD(entry, cost));
-	x86_alu(x, ADD, QWORD, ENTRY_FIELD(entry, uses), imm(1));
-	if (translator->cpu->recorder) {
-		x86_mov(x, DWORD, reg(RCX), ENTRY_FIELD(entry, tag));
+	const enum x86_reg paddr = access->address;
+	const struct l2_config *l2 = &e->translator->cpu->config.timing.hierarchy.l2;
+	struct assembler *x = e->hot;
+
+	/* A load guard has overwritten the address. */
+	if (access->must_be_recent || !l2->enabled || !is_power_of_two(l2->ways)) {
+		emit_deferral(x, KEY_DEFERRED_L2);
+		return;
+	}
+	shifted_to_rcx(x, paddr, log2_u64(l2->line_bytes));
+	x86_alu(x, AND, DWORD, reg(RCX), imm(l2->sets - 1));
+	x86_shift(x, SHL, DWORD, reg(RCX), imm(log2_u64(l2->ways * sizeof(uint32_t))));
+	x86_alu(x, ADD, QWORD, reg(RCX), CPU_FIELD(timed_memory.hierarchy.l2));
+	x86_mov(x, DWORD, reg(RAX), reg(paddr));
+	x86_alu(x, AND, DWORD, reg(RAX), imm(-l2->line_bytes));
+	x86_alu(x, OR, DWORD, reg(RAX), imm(L2_VALID | L2_DIRTY));
+	x86_alu(x, CMP, DWORD, reg(RAX), at(RCX, 0));
+	defer_if(e, IF_NOT_EQUAL, KEY_DEFERRED_L2);
+}
+
+static void emit_lookup(struct emission *e, uint32_t path)
+{
+	struct assembler *x = e->hot;
+	uint32_t back;
+
+	x86_op(x, LEA, RAX, at(REG_KEY, path));
+	x86_alu(x, ADD, QWORD, reg(RAX), CPU_FIELD(translator_tables.memo_table));
+	x86_alu(x, CMP, QWORD, reg(REG_KEY), ENTRY_FIELD(key));
+	back = x86_jump(x, IF_NOT_EQUAL, e->cold->position);
+	x86_call(e->cold, e->translator->trampolines.time_block);
+	x86_jump(e->cold, ALWAYS, back);
+	x86_mov(x, QWORD, reg(REG_KEY), ENTRY_FIELD(next));
+	x86_alu(x, SUB, QWORD, reg(REG_BUDGET), ENTRY_FIELD(cost));
+	x86_alu(x, ADD, DWORD, ENTRY_FIELD(uses), imm(1));
+	if (e->translator->cpu->recorder) {
+		x86_mov(x, DWORD, reg(RCX), ENTRY_FIELD(tag));
 		x86_mov(x, DWORD, at(REG_TRACE, 0), reg(RCX));
 	}
-	x86_mov(x, QWORD, reg(REG_PIPELINE), ENTRY_FIELD(entry, next));
-}
-
-static void emit_lookup(struct emission *e, const struct memo_path *path)
-{
-	struct side_exit side_exit = { .path = memo_add_path(e->translator->memo, path) };
-	struct x86_operand entry = at(REG_PIPELINE, side_exit.path);
-
-	if (path->guarded_count) {
-		x86_alu(e->cold, OR, QWORD, reg(REG_PIPELINE), imm(FETCH_GUARD_FAILED));
-		side_exit.jumps[side_exit.jump_count++] =
-			x86_jump(e->cold, ALWAYS, e->cold->position + X86_JUMP_BYTES);
-	}
-	x86_alu(e->hot, CMP, DWORD, reg(REG_PIPELINE), ENTRY_FIELD(entry, key));
-	side_exit.jumps[side_exit.jump_count++] = x86_jump(e->hot, IF_NOT_EQUAL, e->cold->position);
-	emit_entry_use(e->translator, e->hot, entry);
-	side_exit.back = e->hot->position;
-	add_side_exit(e->translator, side_exit.path / MEMO_PATH_STRIDE, side_exit);
 }
 
 void emit_timed_exit(struct emission *e, enum exit_index exit)
 {
-	struct memo_path path = path_of(e, exit);
+	struct memo_path path = e->path;
 
-	if (e->mode & BLOCK_ICACHE && !(path.paddr & PADDR_UNCACHED))
-		guard_fetches(e, &path);
-	emit_lookup(e, &path);
+	path.taken = exit == EXIT_TAKEN;
+	guard_targets(e->translator->cpu, &path, e->ir->jump);
+	forget_float_copies(e, UINT32_MAX);
+	for (uint8_t i = 0; i < path.target_count; i++)
+		emit_fetch_guard(e, path.targets[i], trampoline_for(e, GUARD_TARGET, false),
+				 (struct guard){ .index = i });
+	emit_lookup(e, memo_add_path(e->translator->memo, &path));
 	emit_trace_advance(e);
 }

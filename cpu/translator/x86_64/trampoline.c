@@ -12,7 +12,7 @@ static const enum x86_reg callee_saved[] = { RBX, RBP, R12, R13, R14, R15 };
 static uint32_t free_registers(const struct translator *translator)
 {
 	return 1 << RBX | 1 << RDX | 1 << RSI | 1 << RDI | 1 << R8 | 1 << R9 | 1 << R10 |
-	       (translator->memo ? 0 : 1 << REG_PIPELINE) |
+	       (translator->memo ? 0 : 1 << REG_KEY) |
 	       (translator->cpu->recorder ? 0 : 1 << REG_TRACE);
 }
 
@@ -39,8 +39,7 @@ static void transfer_frame(const struct translator *translator, struct assembler
 		transfer(x, save, QWORD, REG_TRACE,
 			 at(RDI, offsetof(struct translator, frame.trace)));
 	if (translator->memo)
-		transfer(x, save, QWORD, REG_PIPELINE,
-			 at(RDI, offsetof(struct translator, frame.pipeline)));
+		transfer(x, save, QWORD, REG_KEY, at(RDI, offsetof(struct translator, frame.key)));
 }
 
 static void save_registers(const struct translator *translator, struct assembler *x)
@@ -141,34 +140,63 @@ static void emit_call_trampoline(struct translator *translator, struct assembler
 	x86_return(x);
 }
 
-/*
- * Times a block in C (see struct side_exit), given the side exit's number in ECX. The C code needs
- * no guest register, so only the host registers that C may overwrite are saved.
- */
+/* The C code that times blocks needs no guest register, so only these are saved around it. */
+static const enum x86_reg caller_saved[] = { RDX, RSI, RDI, R8, R9, R10, R11, RBP };
+
+static void push_caller_saved(struct assembler *x)
+{
+	for (uint32_t i = 0; i < ARRAY_LENGTH(caller_saved); i++)
+		x86_push(x, caller_saved[i]);
+}
+
+static void pop_caller_saved_and_return(struct assembler *x)
+{
+	for (uint32_t i = ARRAY_LENGTH(caller_saved); i--;)
+		x86_pop(x, caller_saved[i]);
+	x86_return(x);
+}
+
+/* Calls a guard_handler with the address in EAX and the guard in ECX. */
+static void emit_guard_trampoline(struct translator *translator, struct assembler *x,
+				  enum guard_kind kind)
+{
+	uint32_t handler = x->position;
+
+	push_caller_saved(x);
+	x86_mov64(x, RDI, (uintptr_t)memo_guards(translator->memo));
+	x86_mov(x, QWORD, reg(RSI), reg(REG_KEY));
+	x86_mov(x, DWORD, reg(RDX), reg(RAX));
+	x86_mov(x, QWORD, reg(R8), reg(REG_BUDGET));
+	x86_mov64(x, RAX, (uintptr_t)guard_handlers[kind]);
+	call_rax_aligned(x, RBP);
+	x86_mov(x, QWORD, reg(REG_KEY), reg(RAX));
+	pop_caller_saved_and_return(x);
+	translator->trampolines.handlers[kind] = handler;
+	translator->trampolines.look_ups[kind] = emit_early_look_up(translator, kind, handler);
+}
+
+/* Turns RAX from a bucket of the memo whose first entry has another key into the right entry. */
 static void emit_timing_trampoline(struct translator *translator, struct assembler *x)
 {
-	static const enum x86_reg saved[] = { RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBP };
-	uint32_t unknown = x->position;
+	uint32_t absent;
 
-	x86_mov64(x, RAX, (uintptr_t)call_for_timing);
-	x86_jump(x, ALWAYS, translator->trampolines.call);
-
+	align_code(translator);
 	translator->trampolines.time_block = x->position;
-	for (uint32_t i = 0; i < ARRAY_LENGTH(saved); i++)
-		x86_push(x, saved[i]);
-	x86_mov64(x, RDI, (uintptr_t)translator);
-	x86_mov(x, QWORD, at(RDI, offsetof(struct translator, frame.budget)), reg(REG_BUDGET));
-	x86_mov(x, QWORD, reg(RSI), reg(REG_PIPELINE));
-	x86_mov(x, DWORD, reg(RDX), reg(RCX));
-	x86_op64(x, LEA, RCX, traced_address(translator, 0));
-	x86_mov64(x, RAX, (uintptr_t)time_from_side_exit);
-	call_rax_aligned(x, RBP);
-	for (uint32_t i = ARRAY_LENGTH(saved); i--;)
-		x86_pop(x, saved[i]);
-	x86_alu(x, CMP, QWORD, reg(RAX), imm(0));
-	x86_jump(x, IF_EQUAL, unknown);
-	emit_entry_use(translator, x, at(RAX, 0));
+	x86_alu(x, CMP, QWORD, reg(REG_KEY), at(RAX, offsetof(struct memo_bucket, entries[1].key)));
+	absent = x86_jump(x, IF_NOT_EQUAL, 0);
+	x86_alu(x, ADD, QWORD, reg(RAX), imm(offsetof(struct memo_bucket, entries[1])));
 	x86_return(x);
+	x86_retarget(x, absent, x->position);
+	push_caller_saved(x);
+	x86_alu(x, SUB, QWORD, reg(RAX), CPU_FIELD(translator_tables.memo_table));
+	x86_alu(x, SUB, DWORD, reg(RAX), reg(REG_KEY));
+	x86_mov(x, DWORD, reg(RSI), reg(RAX));
+	transfer_frame(translator, x, true);
+	x86_mov64(x, RAX, (uintptr_t)time_block);
+	call_rax_aligned(x, RBP);
+	x86_mov64(x, RDI, (uintptr_t)translator);
+	x86_mov(x, QWORD, reg(REG_BUDGET), at(RDI, offsetof(struct translator, frame.budget)));
+	pop_caller_saved_and_return(x);
 }
 
 void emit_trampolines(struct translator *translator)
@@ -179,8 +207,11 @@ void emit_trampolines(struct translator *translator)
 	emit_leave(translator, x);
 	emit_enter(translator, x, emit_register_jumps(translator, x));
 	emit_call_trampoline(translator, x);
-	if (translator->memo)
-		emit_timing_trampoline(translator, x);
+	if (!translator->memo)
+		return;
+	emit_timing_trampoline(translator, x);
+	for (uint32_t kind = 0; kind < GUARD_KIND_COUNT; kind++)
+		emit_guard_trampoline(translator, x, kind);
 }
 
 uint32_t enter_code(struct translator *translator, uint32_t code)

@@ -163,6 +163,33 @@ void x86_shift(struct assembler *x, enum x86_shift op, enum x86_size size,
 		put8(x, (uint32_t)count.value);
 }
 
+void x86_multiply(struct assembler *x, enum x86_reg number, uint32_t factor)
+{
+	x->flags_changed = true;
+	encode(x, DWORD, 0x69, number, reg(number));
+	put32(x, factor);
+}
+
+enum bit_operation { BT = 4, BTS = 5 };
+
+static void encode_bit(struct assembler *x, enum bit_operation op, enum x86_reg number,
+		       uint32_t bit)
+{
+	x->flags_changed = true;
+	encode(x, QWORD, 0x0fba, op, reg(number));
+	put8(x, bit);
+}
+
+void x86_test_bit(struct assembler *x, enum x86_reg number, uint32_t bit)
+{
+	encode_bit(x, BT, number, bit);
+}
+
+void x86_set_bit(struct assembler *x, enum x86_reg number, uint32_t bit)
+{
+	encode_bit(x, BTS, number, bit);
+}
+
 void x86_mov64(struct assembler *x, enum x86_reg to, uint64_t value)
 {
 	encode_in_opcode(x, QWORD, 0xb8, to);

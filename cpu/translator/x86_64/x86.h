@@ -38,6 +38,10 @@ enum x86_opcode {
 	MOVZX16 = 0x0fb7,
 	MOVSX8 = 0x0fbe,
 	MOVSX16 = 0x0fbf,
+	MOVUPS = 0x0f10,
+	MOVMSKPS = 0x0f50,
+	PUNPCKLDQ = 0x660f62,
+	PCMPEQD = 0x660f76,
 	MOVAPS = 0x0f28,
 	UCOMISS = 0x0f2e,
 	UCOMISD = 0x660f2e,
@@ -110,6 +114,12 @@ void x86_op64(struct assembler *x, enum x86_opcode opcode, uint32_t reg_number,
 /* `count` is an immediate or RCX. */
 void x86_shift(struct assembler *x, enum x86_shift op, enum x86_size size,
 	       struct x86_operand operand, struct x86_operand count);
+
+void x86_multiply(struct assembler *x, enum x86_reg number, uint32_t factor);
+
+/* Both copy the bit to the carry flag, which IF_BELOW tests. */
+void x86_test_bit(struct assembler *x, enum x86_reg number, uint32_t bit);
+void x86_set_bit(struct assembler *x, enum x86_reg number, uint32_t bit);
 
 void x86_mov64(struct assembler *x, enum x86_reg to, uint64_t value);
 

@@ -1,0 +1,92 @@
+/* Says which guards a block has. guards.h defines the terms. */
+#include "cpu/translator/memo/guards.h"
+
+#include "cpu/core/internal.h"
+
+static const struct cache_policy *policy_of(const struct cpu *cpu)
+{
+	return &timing_model(&cpu->config.timing)->caches;
+}
+
+static uint32_t line_of(const struct cpu *cpu, uint32_t paddr)
+{
+	return paddr >> cpu->timed_memory.icache.line_bits;
+}
+
+static void guard_target(const struct cpu *cpu, struct memo_path *path, uint32_t paddr)
+{
+	if (line_of(cpu, paddr) - line_of(cpu, path->paddr) >= path->guard_counts[SIDE_FETCH] &&
+	    (!path->target_count || line_of(cpu, path->targets[0]) != line_of(cpu, paddr)))
+		path->targets[path->target_count++] = paddr;
+}
+
+void count_guards(const struct cpu *cpu, struct memo_path *path)
+{
+	uint32_t last = path->paddr + 4 * (path->count - 1);
+
+	if (path->flags & BLOCK_ICACHE && !(path->paddr & PADDR_UNCACHED))
+		path->guard_counts[SIDE_FETCH] =
+			(uint8_t)(line_of(cpu, last) - line_of(cpu, path->paddr) + 1);
+	for (uint32_t i = 0; i < path->count; i++)
+		path->guard_counts[SIDE_DATA] += has_data_guard(cpu, path->flags, &path->insns[i]);
+}
+
+/* After a mispredicted branch, the model looks for the first word of either way. */
+void guard_targets(const struct cpu *cpu, struct memo_path *path, uint32_t jump)
+{
+	const struct insn *branch = &path->insns[jump];
+
+	if (path->guard_counts[SIDE_FETCH] && policy_of(cpu)->wrong_path_fetches &&
+	    jump < path->count && insn_info(branch)->opclass == OPCLASS_BRANCH &&
+	    path->taken != ((int32_t)branch->immediate < 0)) {
+		guard_target(cpu, path, path->paddr + 4 * path->count);
+		guard_target(cpu, path, path->paddr + 4 * jump + branch->immediate);
+	}
+}
+
+uint32_t guarded_paddr(const struct cpu *cpu, const struct memo_path *path, uint32_t line)
+{
+	return line ? (line_of(cpu, path->paddr) + line) << cpu->timed_memory.icache.line_bits
+		    : path->paddr;
+}
+
+struct guard guard_of_line(const struct cpu *cpu, const struct memo_path *path, uint32_t line)
+{
+	uint32_t first_insn = (guarded_paddr(cpu, path, line) - path->paddr) / 4;
+
+	return (struct guard){
+		.index = (uint8_t)(path->guard_counts[SIDE_FETCH] - 1 - line),
+		.is_silent = !policy_of(cpu)->notes_promotions || first_insn + 1 < path->count,
+	};
+}
+
+bool has_data_guard(const struct cpu *cpu, uint32_t flags, const struct insn *insn)
+{
+	uint8_t access = insn_access(insn);
+
+	return flags & BLOCK_DCACHE &&
+	       (access & ACCESS_READ || (access && policy_of(cpu)->write_allocate));
+}
+
+/* Whether only loads follow this one, up to an instruction that is no access and not the last. */
+static bool ends_unnoticed(const struct memo_path *path, const struct insn *insn)
+{
+	const struct insn *end = path->insns + path->count;
+
+	while (insn < end && insn_access(insn) & ACCESS_READ)
+		insn++;
+	return end - insn > 1 && !insn_access(insn);
+}
+
+struct guard guard_of_access(const struct cpu *cpu, const struct memo_path *path,
+			     const struct insn *insn, uint32_t left)
+{
+	struct guard guard = { .index = (uint8_t)(left - 1), .is_silent = true };
+
+	if (!policy_of(cpu)->notes_promotions)
+		return guard;
+	guard.is_silent = cpu->config.timing.arbiter == ARBITER_NONE && ends_unnoticed(path, insn);
+	for (; guard.is_silent && insn > path->insns && insn_access(insn - 1) & ACCESS_READ; insn--)
+		guard.loads_before++;
+	return guard;
+}

@@ -1,0 +1,78 @@
+/* Turns the pipeline's states into keys (key.h), and back. */
+#include "cpu/core/internal.h"
+#include "cpu/translator/memo/internal.h"
+
+/* Multiplying by SCATTER spreads state numbers over the table; GATHER is its modular inverse. */
+enum { SCATTER = 0x13c6f, GATHER = 0x1a28f };
+_Static_assert(1ULL * SCATTER * GATHER % MEMO_MAX_STATES == 1, "not inverse");
+
+/* Facts that the model will not ask about would only multiply the states. */
+static void forget_unasked(const struct cpu *cpu, struct memo_state *state)
+{
+	const struct timing_model *model = timing_model(&cpu->config.timing);
+	uint32_t asks = model->open_questions ? model->open_questions(&state->pipeline) : 0;
+	struct cache_facts *facts = &state->facts;
+
+	facts->is_refilling[SIDE_FETCH] &= (asks & ASKS_FETCH_REFILL) != 0;
+	facts->is_refilling[SIDE_DATA] &= (asks & ASKS_DATA_REFILL) != 0;
+	if (!facts->is_refilling[SIDE_FETCH])
+		facts->fetch_missed = 0;
+	if (!facts->is_refilling[SIDE_FETCH] || cpu->timed_memory.icache.ways <= 2)
+		facts->has_own_order = false;
+	if (!(asks & ASKS_FETCH_PROMOTION))
+		facts->promoted_line = CACHE_NO_LINE;
+}
+
+/* Offsets start from 1, so that no key is the 0 of an empty entry. */
+uint64_t memo_number_state(struct memo *memo, struct memo_state *state)
+{
+	uint32_t count = memo->states.count;
+	uint32_t number;
+
+	forget_unasked(memo->cpu, state);
+	number = intern(&memo->states, state, memo->state_size);
+	if (number == INTERN_FAILED)
+		return 0;
+	if (number == count)
+		memo->backlogs[number] = pipeline_backlog(&memo->cpu->config.timing,
+							  &state->pipeline, memo->slowest_delay);
+	memo->crowded |= number + 4 >= MEMO_MAX_STATES;
+	return (uint64_t)((number + 1) * SCATTER % MEMO_MAX_STATES) * MEMO_BUCKET_BYTES |
+	       (uint64_t)state->facts.is_refilling[SIDE_FETCH] << (KEY_REFILLING + SIDE_FETCH) |
+	       (uint64_t)state->facts.is_refilling[SIDE_DATA] << (KEY_REFILLING + SIDE_DATA);
+}
+
+static uint32_t state_number(uint64_t key)
+{
+	return (uint32_t)key_without(key, 0, NO_SLOT) / MEMO_BUCKET_BYTES * GATHER %
+		       MEMO_MAX_STATES -
+	       1;
+}
+
+void memo_read_state(const struct memo *memo, uint64_t key, struct memo_state *state)
+{
+	*state = (struct memo_state){ 0 };
+	memcpy(state, intern_data(&memo->states, state_number(key)), memo->state_size);
+}
+
+uint32_t memo_backlog(const struct memo *memo, uint64_t key)
+{
+	return memo->backlogs[state_number(key)];
+}
+
+uint64_t memo_abandon(struct memo *memo, uint64_t key, uint64_t budget, const uint8_t *guard_counts)
+{
+	guards_reveal(&memo->guards);
+	for (uint32_t side = 0; side < SIDE_COUNT; side++)
+		guards_undo(&memo->guards, side, budget, guard_counts[side]);
+	return (uint32_t)key_without(key, 0, NO_SLOT);
+}
+
+void memo_leave(struct memo *memo, uint64_t key)
+{
+	const uint8_t *state = intern_data(&memo->states, state_number(key));
+
+	guards_reveal(&memo->guards);
+	memcpy(&memo->cpu->pipeline, state + offsetof(struct memo_state, pipeline),
+	       memo->state_size - offsetof(struct memo_state, pipeline));
+}

@@ -1,0 +1,161 @@
+/*
+ * Finds the tree for a key and a path, and keeps the memo's table in front of the trees. An entry
+ * of the table is a copy of a tree that is a lone leaf, or else points to a tree's root.
+ */
+#include "cpu/core/internal.h"
+#include "cpu/translator/memo/internal.h"
+
+/* In an entry's key, so that no engine finds it: `next` is the index of a root. */
+enum { POINTS_TO_TREE = 1 };
+
+static uint32_t bucket_index(const struct memo_block *block)
+{
+	return ((uint32_t)block->key + block->path) / MEMO_BUCKET_BYTES;
+}
+
+void memo_empty_table(struct memo *memo)
+{
+	for (uint32_t i = 0; i < memo->tree_count; i++) {
+		uint32_t index = memo->trees[i].bucket;
+
+		memo->table[index] = (struct memo_bucket){ 0 };
+		memo->first_trees[index] = 0;
+	}
+}
+
+static struct memo_tree *find_tree(struct memo *memo, uint32_t bucket, uint64_t key)
+{
+	for (uint32_t at = memo->first_trees[bucket]; at; at = memo->trees[at - 1].next)
+		if (memo->trees[at - 1].key == key)
+			return &memo->trees[at - 1];
+	return NULL;
+}
+
+static struct memo_leaf *lone_leaf(struct memo *memo, const struct memo_tree *tree)
+{
+	struct memo_node *root = &memo->nodes[tree->root];
+
+	return root->request == NODE_LEAF ? (struct memo_leaf *)root : NULL;
+}
+
+/* Replaces the bucket's entry that has been used less. Engines try the first entry first. */
+static void publish(struct memo *memo, const struct memo_tree *tree)
+{
+	struct memo_entry *entries = memo->table[tree->bucket].entries;
+	struct memo_leaf *leaf = lone_leaf(memo, tree);
+	struct memo_entry *evicted = &entries[entries[0].uses >= entries[1].uses && entries[0].key];
+
+	if (evicted->key && !(evicted->key & POINTS_TO_TREE))
+		lone_leaf(memo, find_tree(memo, tree->bucket, evicted->key))->result.uses +=
+			evicted->uses;
+	if (!leaf) {
+		*evicted = (struct memo_entry){ .key = tree->key | POINTS_TO_TREE,
+						.next = tree->root };
+		return;
+	}
+	/* The uses move along, as they decide which entry stays. */
+	leaf->result.key = tree->key;
+	*evicted = leaf->result;
+	leaf->result.uses = 0;
+	memo->stats[leaf->node.paddr].bucket = &memo->table[tree->bucket];
+}
+
+static struct memo_leaf *walk_or_learn(struct memo *memo, uint32_t root,
+				       const struct memo_block *block)
+{
+	struct tree_miss miss;
+	struct memo_leaf *leaf = memo_walk(memo, &memo->nodes[root], block, &miss);
+
+	return LIKELY(leaf) ? leaf : memo_learn(memo, block, miss);
+}
+
+/* For a block whose bucket does not have it. */
+static struct memo_leaf *find_or_add(struct memo *memo, const struct memo_block *block)
+{
+	uint32_t bucket = bucket_index(block);
+	struct memo_tree *tree = find_tree(memo, bucket, block->key);
+	uint32_t root = tree ? tree->root : memo->node_count;
+	struct memo_leaf *leaf = tree ? walk_or_learn(memo, root, block)
+				      : memo_learn(memo, block, (struct tree_miss){ 0 });
+
+	if (!leaf)
+		return NULL;
+	if (!tree) {
+		tree = &memo->trees[memo->tree_count++];
+		*tree = (struct memo_tree){ block->key, root, memo->first_trees[bucket], bucket };
+		memo->first_trees[bucket] = memo->tree_count;
+	}
+	publish(memo, tree);
+	return leaf;
+}
+
+/* What the guards of a cache found does not matter once its requests are deferred. */
+static uint64_t without_deferred_findings(uint64_t key)
+{
+	if (key & key_flag(KEY_DEFERRED + SIDE_FETCH))
+		key = key_without(key, 0, FIRST_LOAD_SLOT) & ~key_flag(KEY_REFILLING + SIDE_FETCH);
+	if (key & key_flag(KEY_DEFERRED + SIDE_DATA))
+		key = key_without(key, FIRST_LOAD_SLOT, NO_SLOT) &
+		      ~key_flag(KEY_REFILLING + SIDE_DATA);
+	return key;
+}
+
+static ALWAYS_INLINE struct memo_leaf *time_by_tree(struct memo *memo,
+						    const struct memo_block *block)
+{
+	struct memo_entry *entries = memo->table[bucket_index(block)].entries;
+	struct memo_entry *entry = &entries[entries[1].key == (block->key | POINTS_TO_TREE)];
+	struct memo_leaf *leaf;
+
+	guards_reveal(&memo->guards);
+	if (LIKELY(entry->key == (block->key | POINTS_TO_TREE))) {
+		entry->uses++;
+		leaf = walk_or_learn(memo, (uint32_t)entry->next, block);
+	} else {
+		leaf = find_or_add(memo, block);
+	}
+	if (LIKELY(leaf))
+		guards_hide(&memo->guards, &memo->cpu->timed_memory, leaf->result.next);
+	return leaf;
+}
+
+/* A copy in the table must be used in place of its leaf, lest it be published twice. */
+static struct memo_entry *find_copy(struct memo *memo, const struct memo_block *block)
+{
+	struct memo_entry *entries = memo->table[bucket_index(block)].entries;
+
+	for (uint32_t i = 0; i < ARRAY_LENGTH(memo->table->entries); i++)
+		if (entries[i].key == block->key)
+			return &entries[i];
+	return NULL;
+}
+
+struct memo_entry *memo_time(struct memo *memo, const struct memo_block *block)
+{
+	struct memo_block canonical = *block;
+	struct memo_entry *copy;
+	struct memo_leaf *leaf;
+
+	canonical.key = without_deferred_findings(block->key);
+	copy = find_copy(memo, &canonical);
+	if (copy)
+		return copy;
+	leaf = time_by_tree(memo, &canonical);
+	return leaf ? &leaf->result : NULL;
+}
+
+struct memo_entry *memo_time_prefix(struct memo *memo, struct memo_block block,
+				    struct open_block *open)
+{
+	struct memo_entry *result;
+
+	for (uint32_t flag = KEY_DEFERRED; flag < KEY_SIGNATURE; flag++)
+		block.key |= key_flag(flag);
+	result = memo_time(memo, &block);
+	if (result && open) {
+		open->charge_count = memo->words[result->tag];
+		memcpy(open->charges, &memo->words[result->tag + 1],
+		       open->charge_count * sizeof(*open->charges));
+	}
+	return result;
+}

@@ -1,0 +1,101 @@
+/* What the translator asks of the timing memo (memo/memo.h). */
+#include "cpu/core/access.h"
+#include "cpu/translator/internal.h"
+
+static struct memo_path path_of(const struct cpu *cpu, const struct block_key *key,
+				const struct insn *insns, uint32_t count)
+{
+	return (struct memo_path){ .insns = insns,
+				   .count = count,
+				   .pc = key->pc,
+				   .paddr = paddr_of(key->mapping, key->pc, false),
+				   .flags = cpu->flags };
+}
+
+uint32_t prepare_timing(struct cpu *cpu, struct translation *translation, bool is_complete,
+			struct memo_path *path)
+{
+	uint32_t line_mask = -(1U << cpu->timed_memory.icache.line_bits);
+	uint32_t unwatched = 0;
+
+	*path = path_of(cpu, &translation->key, translation->insns, translation->count);
+	count_guards(cpu, path);
+	if (is_complete)
+		memcpy(translation->guard_counts, path->guard_counts, sizeof(path->guard_counts));
+	for (uint32_t i = 0; i < path->guard_counts[SIDE_FETCH]; i++)
+		if (!coherence_watch_code(cpu, guarded_paddr(cpu, path, i) & line_mask))
+			unwatched |= 1U << i;
+	return unwatched;
+}
+
+static struct memo_block running_block(struct translator *translator, uint32_t path)
+{
+	const struct host_frame *frame = &translator->frame;
+
+	translator->cpu->timed_memory.ahead =
+		(uint32_t)(translator->granted - frame->budget - translator->withheld);
+	return (struct memo_block){ frame->key, frame->budget, path, block_addresses(translator) };
+}
+
+/* Ends the run. The result leads to some valid state. */
+static struct memo_entry *run_out_of_memory(struct translator *translator)
+{
+	translator->cpu->out_of_memory = true;
+	if (translator->cpu->recorder)
+		recorder_abandon(translator->cpu->recorder); /* the block has no tag */
+	translator->no_cost.next = translator->frame.key;
+	return &translator->no_cost;
+}
+
+struct memo_entry *time_block(struct translator *translator, uint32_t path)
+{
+	const struct memo_block block = running_block(translator, path);
+	struct memo_entry *result = memo_time(translator->memo, &block);
+
+	if (UNLIKELY(memo_is_crowded(translator->memo)))
+		withhold_budget(translator);
+	return LIKELY(result) ? result : run_out_of_memory(translator);
+}
+
+/* has_room keeps one path free for this. */
+static uint32_t prefix_path(struct translator *translator, struct translation *translation,
+			    uint32_t count)
+{
+	struct memo_path path;
+	struct prefix *prefix;
+
+	for (uint32_t at = translation->prefixes; at; at = prefix->next) {
+		prefix = &translator->prefixes[at - 1];
+		if (prefix->count == count)
+			return prefix->path;
+	}
+	path = path_of(translator->cpu, &translation->key, translation->insns, count);
+	path.is_prefix = true;
+	prefix = &translator->prefixes[translator->prefix_count++];
+	*prefix = (struct prefix){ count, memo_add_path(translator->memo, &path),
+				   translation->prefixes };
+	translation->prefixes = translator->prefix_count;
+	translator->must_flush |= !has_room(translator);
+	return prefix->path;
+}
+
+void time_prefix(struct translator *translator, struct translation *translation, uint32_t count)
+{
+	struct cpu *cpu = translator->cpu;
+	struct host_frame *frame = &translator->frame;
+	struct memo_entry *result;
+
+	frame->key = memo_abandon(translator->memo, frame->key, frame->budget,
+				  translation->guard_counts);
+	if (!count)
+		return;
+	result = memo_time_prefix(
+		translator->memo,
+		running_block(translator, prefix_path(translator, translation, count)),
+		cpu->recorder ? &cpu->block : NULL);
+	if (!result)
+		result = run_out_of_memory(translator);
+	result->uses++;
+	frame->key = result->next;
+	frame->budget -= result->cost;
+}
