@@ -28,7 +28,7 @@ agrees() {
 
 	metrics=$(query "[.$1.columns[3:][].name] - [\"inclusive\"] | join(\",\")")
 	query ". as \$page | interval(\"$1\") as \$length | (.$1.columns | map(.name != \"inclusive\")) as \$is_wanted |
-		.$1.rows[] | select(.[3] > 0 or \"$1\" == \"heat\") | .[2] as \$key | \$page.actors.rows[.[1]] as [\$task, \$handler, \$cpu] |
+		.$1.rows[] | select(.[3] > 0 or \"$1\" != \"function_costs\") | .[2] as \$key | \$page.actors.rows[.[1]] as [\$task, \$handler, \$cpu] |
 		[.[0] * \$length, \$task, \$handler // \"(none)\", \$cpu, (\$page | $3),
 			.[range(3; length) | select(\$is_wanted[.])]] | join(\",\")" | sort >page.csv
 	mprofiler --by "interval,task,handler,cpu,$2" --interval "$(query "interval(\"$1\")")" \
