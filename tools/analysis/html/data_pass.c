@@ -15,6 +15,7 @@ struct data_pass {
 	struct guest *guest;
 	struct schedule *schedule;
 	struct masks *masks;
+	struct stack_writes *stack_writes;
 	struct instructions *instructions;
 	struct breakdown *breakdown;
 	struct caches *caches;
@@ -51,8 +52,11 @@ static void look_for_mmu(void *self, const struct chunk *chunk)
 		*translated |= (chunk->codes[i].block.flags & (BLOCK_DMMU | BLOCK_IMMU)) != 0;
 }
 
-static bool attach_predictions(struct data_pass *self, struct error *err)
+static bool attach_for_addresses(struct data_pass *self, struct error *err)
 {
+	self->stack_writes = replay_tracker(self->replay, &stack_writes_tracker, err);
+	if (!self->stack_writes)
+		return false;
 	self->caches = caches_attach(self->replay, (1U << STUDY_COUNT) - 1, err);
 	self->savings = self->caches ? savings_attach(self->replay, self->caches, err) : NULL;
 	return self->savings != NULL;
@@ -73,7 +77,7 @@ static bool attach(struct data_pass *self, struct error *err)
 	self->instructions =
 		self->breakdown ? replay_tracker(replay, &instructions_tracker, err) : NULL;
 	return self->instructions && replay_observe(replay, &mmu_observer, err) &&
-	       (!self->has_addresses || attach_predictions(self, err));
+	       (!self->has_addresses || attach_for_addresses(self, err));
 }
 
 static void collect_guest(const struct data_pass *self, struct page_data *page)
@@ -91,7 +95,7 @@ static void collect_guest(const struct data_pass *self, struct page_data *page)
 			  "A recording of format 2 does not tell when interrupts were masked.");
 	if (!self->has_addresses)
 		return;
-	guest_report_stacks(self->guest, page_table(page, "stacks"));
+	guest_report_written_stacks(self->guest, self->stack_writes, page_table(page, "stacks"));
 	guest_report_heap(self->guest, page_table(page, "heap"));
 	page_keep_leaders(page_table(page, "stacks"), MOST_ROWS);
 	page_keep_leaders(page_table(page, "heap"), MOST_ROWS);
