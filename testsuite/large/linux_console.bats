@@ -31,7 +31,7 @@ load ../system/console
 	run -0 sim -q -m 64M --initrd="$GUESTS/rootfs.cpio" --sysroot="$GUESTS/rootfs" --append=quiet \
 		--commands=commands "$GUESTS/vmlinux" <typed
 	echo "$output"
-	says 'init \(tid 1\) .* blocked on do_wait' '^\* .* sync \(tid [0-9]+\) .* running' \
+	says '^\* 2 +sync \(tid [0-9]+\) .* running' '3 +init \(tid 1\) .* blocked on do_wait' \
 		' in do_nanosleep' '<exception>' ' in sleep_main' ' in run_applet_and_exit .*"sleep"' \
 		' in do_wait' ' in ash_main' ' in run_applet_and_exit .*"sh"' ' in run_applet_and_exit .*"sync"'
 }
