@@ -20,8 +20,8 @@ static struct {
 static bool allocate_thread_data(struct error *err)
 {
 	enum { LOADER_FAILURE = 127 };
-	const pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
 	int status = 0;
+	const pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
 
 	if (child == 0) {
 		libdw.dwarf_errmsg(0); /* NOLINT(clang-analyzer-unix.Vfork) */
