@@ -257,11 +257,22 @@ bool image_adopt_debug_file(struct image *image, const char *path, bool *adopted
 	was_read = contents_read(&file.contents, path, err);
 	*adopted = was_read && open_contents(&file) && is_same_build(image->elf, &file, true) &&
 		   (has_dwarf(file.elf) || elf_file_section_named(file.elf, ".symtab"));
+	image->debug.was_adopted = *adopted;
 	if (*adopted)
 		image->debug.file = file;
 	else
 		separate_file_close(&file);
 	return was_read;
+}
+
+bool image_came_with_symbols(struct image *image)
+{
+	size_t count;
+
+	if (image->debug.was_adopted)
+		return elf_file_section_named(image->elf, ".symtab") != NULL;
+	image_symbols(image, &count);
+	return count != 0;
 }
 
 const uint8_t *image_packed(struct image *image, size_t *size)

@@ -25,6 +25,9 @@ bool image_set_root(struct image *image, const char *sysroot, const char *path);
 bool image_adopt_debug_file(struct image *image, const char *path, bool *adopted,
 			    struct error *err);
 
+/* Whether it has symbols other than those of image_adopt_debug_file. */
+bool image_came_with_symbols(struct image *image);
+
 /*
  * The program's file and all that were found for it, as bytes for image_open_bytes. They last as
  * long as the image. NULL without memory.

@@ -29,7 +29,7 @@ struct split_file {
 /* See debug_files.h. */
 struct debug_files {
 	char *sysroot, *path_in_sysroot; /* or NULL */
-	bool was_sought, problem_was_taken;
+	bool was_sought, was_adopted, problem_was_taken;
 	struct separate_file file;
 	VECTOR(struct split_file) split_files;
 	struct bytes packed;

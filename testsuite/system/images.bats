@@ -54,7 +54,7 @@ rows() {
 	work=0x$(or1k-elf-nm full | awk '$3 == "work" { print $1 }')
 	[[ $(rows mprofiler '\(.function) \(.writes)' --by function --where "function == \"$work\"") == "$work 18" ]]
 	[[ $(rows mprofiler '\(.function) \(.cycles)' --by function) == "$(rows profiler '\(.function) \(.cycles)')" ]]
-	mprofiler --heap --image full | grep 'calls of malloc were not recorded'
+	mprofiler --heap --image full | grep 'no calls of allocators were recorded: .*--add-gnu-debuglink'
 }
 
 @test "beside named code, unnamed functions are addresses too, with their callers" {

@@ -76,6 +76,18 @@ tasks() {
 	done
 }
 
+@test "a stripped kernel gets its stacks' names later, and its tasks' with the advice that is given" {
+	build freertos inversion
+	or1k-elf-objcopy --only-keep-debug app symbols
+	or1k-elf-strip app
+	sim -q --mprofile app
+	mprofiler --stacks --image symbols --format json | jq_strict 'any(.rows[]; .entry == "medium")'
+	mprofiler --tasks --image symbols | grep 'no symbols when sim ran it.*objcopy --add-gnu-debuglink'
+	or1k-elf-objcopy --add-gnu-debuglink=symbols app
+	sim -q --mprofile app
+	tasks '.high.waited_for == "spi_lock"'
+}
+
 @test "both engines record the same, with and without optimisation" {
 	for flags in -O2 -O0; do
 		build own reuse $flags

@@ -207,6 +207,13 @@ bool files_add_named(struct guest_files *files, const char *const *arguments, si
 	return true;
 }
 
+bool files_ran_stripped(const struct guest_files *files)
+{
+	const struct program *loaded = files_loaded(files);
+
+	return loaded && !image_came_with_symbols(loaded->image);
+}
+
 bool files_set_sysroot(struct guest_files *files, const char *folder, struct error *err)
 {
 	struct stat status;

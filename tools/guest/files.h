@@ -90,6 +90,16 @@ bool files_check(const struct guest_files *files, struct error *err);
 /* Whether any program has symbols, or one of the sysroot yet may. */
 bool files_have_symbols(const struct guest_files *files);
 
+/* Whether the loaded program has no symbols, or has them only from --image. */
+bool files_ran_stripped(const struct guest_files *files);
+
+/* Allocators and kernels are followed during the run, so a report cannot make up for this. */
+#define STRIPPED_RUN_ADVICE                                                                    \
+	"the program had no symbols when sim ran it, and a report cannot make up for that; "   \
+	"record "                                                                              \
+	"again with the unstripped file, or after objcopy --add-gnu-debuglink=DEBUGGING-FILE " \
+	"PROGRAM"
+
 /* Whether the program gives no names of its own: it is not what ran, or only lends them. */
 bool files_refuse(const struct guest_files *files, const struct program *program);
 

@@ -340,6 +340,8 @@ const char *why_waits_are_unknown(const struct schedule *schedule)
 			return NULL;
 	if (schedule->replay->context->version < 3)
 		return "the recording is of an older format, which has no states of tasks";
+	if (!schedule->has_threads && files_ran_stripped(&schedule->replay->recording->files))
+		return "no operating system was recognised: " STRIPPED_RUN_ADVICE;
 	return schedule->has_threads
 		       ? "the kernel's description has no task_ready or task_blocked (section os)"
 		       : recording_why_no_tasks(schedule->replay->recording);

@@ -133,9 +133,8 @@ void guest_report_heap(struct guest *guest, struct table *table)
 		       cell_if(allocations->use.peak_bytes, cell_count(allocations->use.peak_at)));
 	table_add_fact(table, "stray_frees", stray_frees ? 0 : COLUMN_FOR_PROGRAMS,
 		       cell_count(stray_frees));
-	if (!recording_has_symbols(guest->replay->recording))
-		table_add_note(table,
-			       "the program has no symbols, so its allocators were not found");
+	if (files_ran_stripped(&guest->replay->recording->files))
+		table_add_note(table, "no calls of allocators were recorded: " STRIPPED_RUN_ADVICE);
 	else if (unrecorded)
 		table_add_note(table, guest_text(guest,
 						 "calls of %s were not recorded; record again, "
