@@ -258,6 +258,33 @@ as_advised() {
 	done
 }
 
+@test "the summary has the changes of --savings, each with its command" {
+	visit "$REPORT"
+	diff <(texts '#savings li > :not(strong)' | sed '/ cycles$/s/,//g') \
+		<(mprofiler -f "$RECORDING" --savings --format json |
+			jq -r '.savings[] | "\(.saving) cycles", .change, .command')
+	[[ $(texts '#savings li') && $(texts '#savings + .notice') == *"took interrupts"* ]]
+}
+
+@test "no dot of a cache's chart hides another, and the keys read each one's numbers" {
+	visit "$REPORT" 'caches?caches.measure=miss+rate&dcache-numbers=open'
+	found=$(in_page "(() => {
+		const chart = all('#dcache-chart')[0], dots = new Map();
+		const press = key => chart.querySelector('canvas').dispatchEvent(new KeyboardEvent('keydown', {key}));
+
+		for (const key of Array(5).fill(['Down', ...Array(9).fill('Left'), ...Array(9).fill('Right')]).flat()) {
+			press('Arrow' + key);
+			dots.set(chart.querySelector('.readout strong').textContent,
+				chart.querySelector('.cursor').getBoundingClientRect());
+		}
+		const boxes = [...dots.values()];
+		const hidden = boxes.filter(a => boxes.some(b => a !== b && Math.hypot(a.x - b.x, a.y - b.y) < a.width));
+
+		return [boxes.length, hidden.length, [...dots.keys()].find(title => title.includes('recorded'))].join(' ');
+	})()")
+	[[ $found == "$(rows_of dcache-numbers | wc -l) 0 2 KiB, 2-way, 32-byte lines (recorded)" ]]
+}
+
 @test "the hierarchy shows what reached each level" {
 	sim -q -f "$SRCDIR/testsuite/timing/litex-sdram.cfg" --max-cycles=300000 --mprofile \
 		"$WORKLOADS/sort.or32" >/dev/null 2>&1 || (($? == 123))

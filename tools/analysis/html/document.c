@@ -63,11 +63,11 @@ static void put_named(struct json *json, const char *name, enum cell_type type, 
 }
 
 /* Unlike --format json, rows are arrays: the heat map's are too many to repeat the names in. */
-static void put_table(struct json *json, const struct table *table)
+static void put_table(struct json *json, const char *name, const struct table *table)
 {
 	const struct table_column *columns = table->columns.items;
 
-	json_begin_object(json, table->name, JSON_COMPACT);
+	json_begin_object(json, name, JSON_COMPACT);
 	json_begin_array(json, "columns", JSON_COMPACT);
 	for (size_t i = 0; i < table->columns.count; i++)
 		put_named(json, columns[i].name, column_type(table, i), "total", columns[i].total);
@@ -110,7 +110,7 @@ static void put_page(const struct page_data *page, FILE *out)
 	fputs("<script id=\"data\" type=\"application/json\">\n", out);
 	json_begin_object(&json, NULL, JSON_COMPACT_LINES);
 	for (size_t i = 0; i < page->tables.count; i++)
-		put_table(&json, page->tables.items[i]);
+		put_table(&json, page->tables.items[i]->name, &page->tables.items[i]->table);
 	json_end(&json);
 	fputs("</script>", out);
 	rest = copy_until(out, rest, "<!-- scripts -->");

@@ -18,6 +18,17 @@ static void add_costs(struct table *table, uint64_t executions, const struct tot
 	table_add(table, cell_count(cost->event_counts[EVENT_COUNTER_DMISS]));
 }
 
+/* Most of a large function's code may never have run, and would crowd out other functions. */
+static size_t shown_insns(const struct annotated_line *line)
+{
+	return totals_cycles(&line->cost) ? line->insn_count : 0;
+}
+
+static bool is_shown(const struct annotated_line *line)
+{
+	return line->text || shown_insns(line);
+}
+
 /* `file` is NULL unless the line starts another file. Instructions refer to a line by its id. */
 static void add_line(struct listings *listings, const struct annotated_line *line, const char *file)
 {
@@ -35,7 +46,7 @@ static void add_line(struct listings *listings, const struct annotated_line *lin
 	add_costs(listings->lines, line->executions, &line->cost);
 	if (line->place.file && !listings->unread[line->state])
 		listings->unread[line->state] = line->place.file;
-	for (size_t i = 0; i < line->insn_count; i++) {
+	for (size_t i = 0; i < shown_insns(line); i++) {
 		const struct annotated_insn *insn = &line->insns[i];
 
 		table_add(listings->instructions, id);
@@ -50,7 +61,7 @@ static bool fits(const struct listings *listings, const struct annotation *annot
 	size_t rows = table_row_count(listings->lines) + table_row_count(listings->instructions);
 
 	for (size_t i = 0; i < annotation->line_count; i++)
-		rows += 1 + annotation->lines[i].insn_count;
+		rows += is_shown(&annotation->lines[i]) + shown_insns(&annotation->lines[i]);
 	return rows <= MOST_ROWS;
 }
 
@@ -63,6 +74,8 @@ static void add_listing(struct listings *listings, const struct function *functi
 		const struct annotated_line *line = &annotation->lines[i];
 		const char *file = line->place.file ? line->place.file : "(no source line)";
 
+		if (!is_shown(line))
+			continue;
 		add_line(listings, line, strcmp(file, previous) == 0 ? NULL : file);
 		previous = file;
 	}

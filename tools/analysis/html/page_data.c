@@ -8,7 +8,7 @@
 void page_free(struct page_data *page)
 {
 	for (size_t i = 0; i < page->tables.count; i++) {
-		table_free(page->tables.items[i]);
+		table_free(&page->tables.items[i]->table);
 		free(page->tables.items[i]);
 	}
 	vector_free(&page->tables);
@@ -16,15 +16,15 @@ void page_free(struct page_data *page)
 
 struct table *page_table(struct page_data *page, const char *name)
 {
-	struct table *table;
+	struct page_table *added;
 
 	for (size_t i = 0; i < page->tables.count; i++)
 		if (strcmp(page->tables.items[i]->name, name) == 0)
-			return page->tables.items[i];
-	table = must_calloc(1, sizeof(*table));
-	table->name = name;
-	must_push(&page->tables, table);
-	return table;
+			return &page->tables.items[i]->table;
+	added = must_calloc(1, sizeof(*added));
+	added->name = name;
+	must_push(&page->tables, added);
+	return &added->table;
 }
 
 struct table *page_start_table(struct page_data *page, const char *name, const char *const *columns)

@@ -9,9 +9,14 @@
 #include "tools/analysis/html/breakdown.h"
 #include "tools/analysis/reports/report.h"
 
+struct page_table {
+	const char *name; /* not the table's own, which the code that fills it may set */
+	struct table table;
+};
+
 /* Zero-initialised is empty. It lacks the tables that the recording cannot give. */
 struct page_data {
-	VECTOR(struct table *) tables; /* each with its `name` */
+	VECTOR(struct page_table *) tables;
 };
 
 void page_free(struct page_data *page);

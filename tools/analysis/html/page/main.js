@@ -32,8 +32,10 @@ function isDark() {
  * @param {string} id
  */
 function notices(id) {
-	return rowsOf("notes").filter(note => note.view === null || note.view === id)
-		.map(note => note.view ? notice(String(note.text)) : html("p", { class: "notice" }, String(note.text)));
+	const notes = rowsOf("notes").filter(note => note.view === null || note.view === id);
+
+	return notes.length
+		? [html("div", { class: "notice" }, ...notes.map(note => html("div", {}, String(note.text))))] : [];
 }
 
 function showView() {

@@ -106,11 +106,26 @@ function listingRows(lines, metric) {
 		...line.file === null ? []
 			: [html("tr", { class: "file" }, html("td", { colspan: 6 }, String(line.file)))],
 		...line.line ? [fill(listingRow(line, String(line.line), bar),
-			line === chosen ? { "aria-current": "true" } : {}, [])] : [],
+			{ ...line === chosen && { "aria-current": "true" }, ...line[metric] === bar.peak && { class: "peak" } },
+			[])] : [],
 		...(withInstructions || line.text === null ? listingInstructions().get(line.id) || [] : []).map(row => fill(
 			listingRow({ ...row, text: `${formatAddress(row.address).slice(2)}  ${row.text}` }, "", bar),
 			{ class: "instruction" }, [])),
 	]);
+}
+
+/**
+ * Scrolls to the chosen line, or else to the costliest, for which the page itself stays still.
+ * @param {HTMLElement} scroller
+ */
+function revealLine(scroller) {
+	const chosen = scroller.querySelector("[aria-current]");
+	const peak = scroller.querySelector(".peak");
+
+	if (chosen)
+		chosen.scrollIntoView({ block: "center" });
+	else if (peak instanceof HTMLElement)
+		scroller.scrollTop = peak.offsetTop - scroller.clientHeight / 2;
 }
 
 /** @param {GuestFunction} shown */
@@ -125,12 +140,11 @@ function listingTable(shown) {
 		return [notice("The page has no listing of this function."), hint(annotate)];
 
 	const body = fill(html("tbody"), {}, listingRows(lines, metric));
-	const chosen = body.querySelector("[aria-current]");
+	const scroller = html("div", { class: "scroll", tabindex: 0 },
+		html("table", { class: "listing" }, html("thead", {}, html("tr", {}, ...headings)), body));
 
-	if (chosen)
-		requestAnimationFrame(() => chosen.scrollIntoView({ block: "center" }));
-	return [html("div", { class: "scroll", tabindex: 0 },
-		html("table", { class: "listing" }, html("thead", {}, html("tr", {}, ...headings)), body)), hint(annotate)];
+	requestAnimationFrame(() => revealLine(scroller));
+	return [scroller, hint(annotate)];
 }
 
 /** @returns {TableData} */

@@ -117,11 +117,24 @@ function tableHeading(spec, column, order) {
 }
 
 /**
+ * Whether the total is the sum of the rows, as that of peaks is not.
+ * @param {Column} column
+ * @param {TableData} data
+ */
+function addsUp({ name, type, total }, { rows, omitted }) {
+	const sum = sumOf(rows, row => row[name]);
+
+	return sum === Number(total) || Boolean(omitted) && (type === "change" || sum < Number(total));
+}
+
+/**
  * @param {Column[]} columns
+ * @param {TableData} data
  * @param {Row[] | null} matching the rows that pass the filter, if there is one
  */
-function totalsRow(columns, matching) {
-	const summed = columns.filter(column => column.total !== undefined && column.total !== null);
+function totalsRow(columns, data, matching) {
+	const summed = columns.filter(column =>
+		column.total !== undefined && column.total !== null && (!matching || addsUp(column, data)));
 	/** @type {Row} */
 	const totals = Object.fromEntries(summed.map(({ name, total }) =>
 		[name, matching ? sumOf(matching, row => row[name]) : total || 0]));
@@ -180,7 +193,7 @@ function dataTable(spec) {
 					drawBar(cell, Number(row[column.name]) / fullBar);
 				return cell;
 			})))),
-			...spec.few ? [] : totalsRow(columns, filter ? rows : null));
+			...spec.few ? [] : totalsRow(columns, data, filter ? rows : null));
 		status.replaceChildren(...!data.rows.length ? ["There is none in the selection."]
 			: spec.few ? [] : tableStatus(spec, data, rows.length, limit));
 	});
