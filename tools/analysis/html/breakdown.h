@@ -1,5 +1,5 @@
 /*
- * The breakdown of a run: its cubes (cube.h) and its slices (slices.h). An observer (observer.c)
+ * The breakdown of a run: its cubes (cube.h) and its slices (slices.h). An observer (observer.h)
  * counts into two small tables of rows, which stay in the host's cache, and these are emptied into
  * the cubes whenever they fill up. README.md says why queries do not do this.
  */

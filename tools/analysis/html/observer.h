@@ -1,0 +1,135 @@
+/*
+ * Counts a replay into a breakdown (breakdown.h), by the rules and keys of a query. Runs of a
+ * variant (support/trace/chunk.h) are only counted, and multiplied into the rows later. A data
+ * access finds its row in a cache. A block that runs on into the next interval, or from one
+ * function into another, is taken an instruction at a time.
+ */
+#ifndef TOOLS_ANALYSIS_HTML_OBSERVER_H
+#define TOOLS_ANALYSIS_HTML_OBSERVER_H
+
+#include "tools/analysis/html/breakdown.h"
+
+enum { PENDING_COUNT = 1 << 16, LOOKUP_COUNT = 1 << 13 };
+
+/*
+ * A stamp is a slot in its lower half and an epoch in its upper. The epoch rises when rows are
+ * renumbered or addresses change their meaning, so a cached row is right while its stamp is.
+ */
+typedef uint64_t row_stamp;
+
+struct insn_keys {
+	row_stamp stamp;
+	uint32_t code_row, fetch_row, context;
+	uint32_t address;
+	int64_t function, line, place, object;
+};
+
+struct data_site {
+	uint8_t bits; /* enum access_bits */
+	uint8_t insn;
+	uint16_t first_charge, end_charge;
+};
+
+struct variant_entry {
+	uint32_t first_site, flags;
+	uint32_t fetches, imisses, dmisses;
+	uint32_t code;
+	bool has_two_functions;
+	const struct charge *charges;
+};
+
+struct code_entry {
+	uint32_t first_insn; /* in `insns`, plus 1; or 0 until the code runs */
+	bool has_two_functions;
+};
+
+struct pending_runs {
+	uint32_t variant, slot, context, runs;
+};
+
+struct address_lookup {
+	row_stamp stamp;
+	uint32_t first, span, flags, row;
+	struct version_guard guard;
+};
+
+struct context_costs {
+	uint32_t slot;
+	uint64_t cycles, fetches, imisses, dmisses;
+};
+
+/* What a core did last, which pays for a sleep. */
+struct core_state {
+	bool has_run;
+	struct insn_keys last_insn;
+	uint32_t last_code; /* plus 1, if `last_insn` is yet to be copied from it; or 0 */
+	uint32_t context, actor;
+};
+
+struct observer {
+	struct breakdown breakdown; /* first, for those who ask for the tracker */
+	const struct replay *replay;
+	const struct guest_state *guest;
+	const uint32_t *contexts;
+	bool has_addresses;
+
+	struct actor actor;
+	uint32_t actor_number, slot;
+	uint64_t slot_start, slot_end, epoch;
+	struct core_state *core;
+	VECTOR(struct core_state) cores;
+
+	/* Of the chunk: */
+	VECTOR(struct variant_entry) variants;
+	VECTOR(struct data_site) sites;
+	VECTOR(struct code_entry) codes;
+	VECTOR(struct insn_keys) insns;
+
+	VECTOR(struct context_costs) context_costs;
+	struct pending_runs pending[PENDING_COUNT];
+	struct address_lookup by_address[LOOKUP_COUNT], by_site[LOOKUP_COUNT];
+};
+
+static inline row_stamp stamp_of(const struct observer *self, uint32_t slot)
+{
+	return self->epoch << 32 | slot;
+}
+
+static inline int64_t key_value(struct observer *self, enum key_id key, struct access *access)
+{
+	return all_keys[key].value(&self->breakdown.env, access);
+}
+
+/* `context` is 0 unless functions are known only by where they were called (key_env_traits). */
+static inline uint32_t naming_context(const struct observer *self, uint32_t context)
+{
+	return self->breakdown.env.names_by_entry ? context : 0;
+}
+
+/* observer_code.c: */
+
+/* The keys of a code's instructions. They are found when it first runs, by what is mapped then. */
+struct insn_keys *observer_insns(struct observer *self, uint32_t code);
+
+/* Counts steps in the current slot, without the addresses of their data. */
+void observer_count_code(struct observer *self, const struct block_batch *batch,
+			 struct step_range range);
+
+/* The same, at once, for the instructions from `first` up to `end`. */
+void observer_count_insns(struct observer *self, struct pending_runs runs, uint32_t first,
+			  uint32_t end);
+
+void observer_count_idle(struct observer *self, struct insn_keys *insn, uint32_t context,
+			 uint64_t cycles);
+void observer_flush_code(struct observer *self);
+
+/* observer_data.c: */
+
+/* Narrows the access's validity to the addresses that have the same place and object. */
+void observer_locate(struct observer *self, struct access *access, int64_t *place, int64_t *object);
+
+/* Counts data accesses of the batch in the current slot. */
+void observer_count_data(struct observer *self, const struct block_batch *batch,
+			 const struct batch_access *at, const struct batch_access *end);
+
+#endif
