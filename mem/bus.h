@@ -133,8 +133,10 @@ struct bus {
 enum mark_bits {
 	MARK_CODE = 1,
 	MARK_RESERVED = 2,
-	MARK_OBSERVED = 4,     /* set by an observer: see CPU_EVENT_OBSERVED_STORE */
-	MARK_UNWRITTEN = 0x20, /* on all words of a page, or on none: see mem/tracking.h */
+	MARK_OBSERVED = 4,	   /* set by an observer: see CPU_EVENT_OBSERVED_STORE */
+	MARK_SNOOPED = 8,	   /* in the D-cache of a core that is not running */
+	MARK_SNOOPED_TWICE = 0x10, /* of more than one */
+	MARK_UNWRITTEN = 0x20,	   /* on all words of a page, or on none: see mem/tracking.h */
 	MARK_STALE_DATA = 0x40,
 	MARK_WATCHED_CODE = 0x80 /* for this mark and the one before, see mem/stale.h */
 };

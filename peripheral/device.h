@@ -240,7 +240,9 @@ struct device_wiring {
 	struct console console;
 	struct reporter reporter;
 	struct vapi_server *vapi; /* NULL unless section VAPI is enabled */
-	struct irq_sink *pic;
+	struct irq_sink *pic;	  /* leads to every core's PIC */
+	struct irq_sink *core_pics;
+	uint32_t core_count;
 	struct external_server external;
 	/* NULL unless the run is checked; called with `self`. */
 	void (*misused)(void *self, const struct device *device, const struct misuse *misuse);

@@ -6,14 +6,20 @@ void irq_connect(struct irq_line *line, struct irq_sink *sink, uint32_t input)
 	sink->lines = line;
 }
 
+bool irq_input_is_high(const struct irq_sink *sink, uint32_t input)
+{
+	for (const struct irq_line *line = sink->lines; line; line = line->next)
+		if (line->input == input && line->raised)
+			return true;
+	return false;
+}
+
 void irq_set(struct irq_line *line, bool raised)
 {
 	const struct irq_sink *sink = line->sink;
 
 	line->raised = raised;
-	for (const struct irq_line *other = sink->lines; other; other = other->next)
-		raised |= other->input == line->input && other->raised;
-	sink->set_input(sink->self, line->input, raised);
+	sink->set_input(sink->self, line->input, irq_input_is_high(sink, line->input));
 }
 
 bool irq_is_unmasked(const struct irq_line *line)

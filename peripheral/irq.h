@@ -30,6 +30,9 @@ void irq_connect(struct irq_line *line, struct irq_sink *sink, uint32_t input);
 
 void irq_set(struct irq_line *line, bool raised);
 
+/* Whether any line into this input is raised. */
+bool irq_input_is_high(const struct irq_sink *sink, uint32_t input);
+
 /* Whether every controller between the line and the processor lets it through. */
 bool irq_is_unmasked(const struct irq_line *line);
 

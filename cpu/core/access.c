@@ -1,25 +1,16 @@
 #include "cpu/core/access.h"
 
 #include "cpu/core/compute.h"
+#include "cpu/core/snoop_filter.h"
 
-/*
- * Returns the soft TLB's mapping (mem/mmu.h), or 0 after a TLB miss. If the hardware's page-table
- * walk finds no page, the mapping has no permissions.
- */
-static uint32_t look_up(struct cpu *cpu, struct mmu *mmu, uint32_t address, bool *missed,
-			uint32_t *walk_cycles)
+/* Returns the soft TLB's mapping (mem/mmu.h), or 0 after a TLB miss. */
+static uint32_t search_tlb(struct cpu *cpu, struct mmu *mmu, uint32_t address)
 {
 	uint32_t mapping = mmu->soft[address >> PAGE_BITS];
 
 	if (mapping)
 		return mapping;
 	mapping = mmu_search(mmu, cpu->bus, address);
-	*missed = !mapping;
-	if (!mapping && mmu_refills_itself(mmu)) {
-		if (!mmu_refill(mmu, cpu->bus, address, walk_cycles))
-			return MAPPING_VALID;
-		mapping = mmu_search(mmu, cpu->bus, address);
-	}
 	if (!mapping)
 		return 0;
 	/* Unlike a miss, finding an entry changes the TLB: its ages, if nothing else. */
@@ -31,6 +22,20 @@ static uint32_t look_up(struct cpu *cpu, struct mmu *mmu, uint32_t address, bool
 		       (mapping & MAPPING_UNCACHED) != 0);
 	}
 	return mapping;
+}
+
+/* As search_tlb. If the hardware's page-table walk finds no page, the mapping allows nothing. */
+static uint32_t look_up(struct cpu *cpu, struct mmu *mmu, uint32_t address, bool *missed,
+			uint32_t *walk_cycles)
+{
+	uint32_t mapping = search_tlb(cpu, mmu, address);
+
+	*missed = !mapping;
+	if (mapping || !mmu_refills_itself(mmu))
+		return mapping;
+	if (!mmu_refill(mmu, cpu->bus, address, walk_cycles))
+		return MAPPING_VALID;
+	return search_tlb(cpu, mmu, address);
 }
 
 static bool raise_bus_error(struct cpu *cpu, struct attempt *attempt, uint32_t address,
@@ -132,6 +137,24 @@ static bool locate(struct cpu *cpu, struct attempt *attempt, enum width width, u
 	return true;
 }
 
+bool access_may_reach_device(struct cpu *cpu, const struct insn *insn)
+{
+	const uint32_t address = cpu->gpr[insn->a] + insn->immediate;
+	const bool write = insn_access(insn) & ACCESS_WRITE;
+	uint32_t mapping = 0;
+	const struct region *region;
+
+	if (address % datum_width(insn_datum(insn)))
+		return false;
+	if (cpu->flags & BLOCK_DMMU) {
+		mapping = search_tlb(cpu, &cpu->dmmu, address);
+		if (!mapping)
+			return false;
+	}
+	region = bus_find(cpu->bus, mapped_address(mapping, address));
+	return region && (!region_is_plain(region) || (write && region->write));
+}
+
 /* MARK_RESERVED sends stores to the word to the slow path, so fast paths need not compare. */
 void set_reservation(struct cpu *cpu, uint32_t address)
 {
@@ -143,9 +166,15 @@ void set_reservation(struct cpu *cpu, uint32_t address)
 
 void drop_reservation(struct cpu *cpu)
 {
-	if (cpu->reservation != NO_RESERVATION && cpu->reservation < cpu->bus->span)
-		bus_unmark(cpu->bus, cpu->reservation, MARK_RESERVED);
+	const uint32_t address = cpu->reservation;
+
 	cpu->reservation = NO_RESERVATION;
+	if (address == NO_RESERVATION || address >= cpu->bus->span)
+		return;
+	FOR_OTHER_CORES (other, cpu)
+		if (other->reservation == address)
+			return;
+	bus_unmark(cpu->bus, address, MARK_RESERVED);
 }
 
 static void show_to_watchpoints(struct cpu *cpu, const struct attempt *attempt, uint32_t before,
@@ -211,6 +240,8 @@ static void store(struct cpu *cpu, struct attempt *attempt, uint32_t physical, e
 		coherence_store(cpu, attempt, physical, datum_width(datum));
 	if (cpu->config.timing.icache.enabled && is_timed(cpu))
 		coherence_store_to_code(cpu, attempt, physical);
+	if (cpu->cluster)
+		snoop_store(cpu, physical);
 	bus_write(cpu->bus, physical, datum_width(datum), attempt->stored);
 	if (attempt->in_device)
 		notify_device_access(cpu,
@@ -223,6 +254,8 @@ static void store_if_reserved(struct cpu *cpu, struct attempt *attempt, uint32_t
 {
 	cpu->flag = physical == cpu->reservation;
 	drop_reservation(cpu);
+	if (cpu->flag && cpu->cluster)
+		swa_log_add(cpu, physical, cpu->gpr[attempt->timed.insn.b]);
 	if (cpu->flag)
 		store(cpu, attempt, physical, DATUM_U32);
 	else
@@ -237,6 +270,8 @@ void access_data(struct cpu *cpu, struct attempt *attempt)
 
 	attempt->access = insn_access(insn);
 	attempt->address = cpu->gpr[insn->a] + insn->immediate;
+	if (UNLIKELY(cpu->cluster) && cpu->recorder)
+		cluster_order_recording(cpu, attempt->address, attempt->access & ACCESS_WRITE);
 	if (!locate(cpu, attempt, datum_width(datum), &physical)) {
 		attempt->timed.flags |= BLOCK_DATA_FAULT;
 	} else if (insn->opcode == OP_swa) {

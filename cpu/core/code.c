@@ -84,16 +84,25 @@ bool *code_shares_line(const struct cpu *cpu, struct code_page *page, uint32_t p
 	return &page->shares_line_with_data[line_start / LEAST_LINE_BYTES];
 }
 
-void code_written(void *self, uint32_t physical_address)
+void code_forget_word(struct cpu *cpu, uint32_t physical_address)
 {
-	struct cpu *cpu = self;
 	struct code_page *page = cpu->code.pages[physical_address >> PAGE_BITS];
 	uint32_t index = physical_address / 4 % PAGE_INSNS;
 
+	if (!page || page->insns[index].opcode == OP_UNDECODED)
+		return;
 	if (page->translated[index])
 		cpu->translator_ops->drop_page(cpu->translator, page);
 	page->insns[index].opcode = OP_UNDECODED;
 	*code_shares_line(cpu, page, physical_address) = false;
+}
+
+void code_written(void *self, uint32_t physical_address)
+{
+	struct cpu *cpu = self;
+
+	FOR_EACH_CORE (core, cpu)
+		code_forget_word(core, physical_address);
 	bus_unmark(cpu->bus, physical_address, MARK_CODE);
 }
 
@@ -109,7 +118,7 @@ void code_clear(struct cpu *cpu)
 	while (code->first) {
 		struct code_page *page = code->first;
 
-		for (uint32_t i = 0; i < PAGE_INSNS; i++)
+		for (uint32_t i = 0; i < PAGE_INSNS && !cpu->cluster; i++)
 			if (page->insns[i].opcode != OP_UNDECODED)
 				bus_unmark(cpu->bus, page->address + 4 * i, MARK_CODE);
 		code->pages[page->address >> PAGE_BITS] = NULL;

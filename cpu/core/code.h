@@ -51,7 +51,10 @@ static inline const struct insn *code_at(struct cpu *cpu, const struct code *cod
 /* A flag, set if this I-cache line also holds written data and so is not watched (mem/stale.h). */
 bool *code_shares_line(const struct cpu *cpu, struct code_page *page, uint32_t physical_address);
 
-/* For struct bus_observer: forgets the word, and any translation that holds it. */
+/* Forgets the word, and any translation that holds it. Its MARK_CODE stays, for other cores. */
+void code_forget_word(struct cpu *cpu, uint32_t physical_address);
+
+/* For struct bus_observer: makes every core forget the word. */
 void code_written(void *self, uint32_t physical_address);
 
 /* True when a guest has run through so much memory that code_clear should be called. */

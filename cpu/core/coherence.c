@@ -4,6 +4,7 @@
 
 #include "cpu/core/access.h"
 #include "cpu/core/internal.h"
+#include "cpu/core/snoop_filter.h"
 
 static uint32_t code_line_bytes(const struct cpu *cpu)
 {
@@ -29,25 +30,35 @@ bool coherence_watch_code(struct cpu *cpu, uint32_t physical_address)
 	return true;
 }
 
-static void unwatch_code(struct cpu *cpu, uint32_t address)
+static void stop_relying_on_watch(struct cpu *cpu, uint32_t address)
 {
 	struct code_page *page = cpu->code.pages[address >> PAGE_BITS];
 
-	if (!stale_is_watched(&cpu->timed_memory.stale_code, address))
-		return;
-	stale_unwatch(&cpu->timed_memory.stale_code, address);
 	if (!page || *code_shares_line(cpu, page, address) || !is_translated(cpu, page, address))
 		return;
 	*code_shares_line(cpu, page, address) = true;
 	cpu->translator_ops->drop_page(cpu->translator, page);
 }
 
+static void unwatch_code(struct cpu *cpu, uint32_t address)
+{
+	if (!stale_is_watched(&cpu->timed_memory.stale_code, address))
+		return;
+	stale_unwatch(&cpu->timed_memory.stale_code, address);
+	FOR_EACH_CORE (core, cpu)
+		stop_relying_on_watch(core, address);
+}
+
+/* Cores share the marks, so a line may be stale in one cache and watched for another. */
 static void keep_code(struct cpu *cpu, const struct stale_line *line)
 {
-	struct stale_lines *stale = &cpu->timed_memory.stale_code;
+	FOR_EACH_CORE (core, cpu) {
+		struct stale_lines *stale = &core->timed_memory.stale_code;
 
-	if (cache_holds(stale->cache, line->address) && !stale_add(stale, line))
-		cpu->out_of_memory = true;
+		if (cache_holds(stale->cache, line->address) && !stale_find(stale, line->address) &&
+		    !stale_add(stale, line))
+			cpu->out_of_memory = true;
+	}
 	unwatch_code(cpu, line->address);
 }
 
@@ -106,10 +117,15 @@ void coherence_before_write(void *self, const struct bus_write *write)
 
 	if (!is_timed(cpu))
 		return;
-	overwrite_cache(cpu, &cpu->timed_memory.stale_code, write,
-			write->by_dma || write->by_store);
-	overwrite_cache(cpu, &cpu->timed_memory.stale_data, write, write->by_dma);
-	unwatch_stale_code(cpu, write);
+	FOR_EACH_CORE (core, cpu)
+		overwrite_cache(core, &core->timed_memory.stale_code, write,
+				write->by_dma || write->by_store);
+	if (!cpu->cluster) {
+		overwrite_cache(cpu, &cpu->timed_memory.stale_data, write, write->by_dma);
+		unwatch_stale_code(cpu, write);
+	} else if (write->by_dma) {
+		snoop_dma(cpu, write->address, write->size);
+	}
 }
 
 static uint32_t read_line(struct cpu *cpu, struct stale_lines *stale, struct stale_read read)
@@ -223,7 +239,7 @@ static void forget_other_code(struct cpu *cpu, struct stale_line *line)
 		const struct insn *insn = &page->insns[at / 4 % PAGE_INSNS];
 
 		if (insn->opcode != OP_UNDECODED && insn->word != load_be32(stale_bytes(line, at)))
-			code_written(cpu, at);
+			code_forget_word(cpu, at);
 	}
 }
 
@@ -240,7 +256,8 @@ void coherence_restored(struct cpu *cpu)
 			continue;
 		line = stale_find(stale, address);
 		if (line) {
-			unwatch_code(cpu, address);
+			if (!cpu->cluster)
+				unwatch_code(cpu, address);
 			forget_other_code(cpu, line);
 		} else {
 			stale_watch(stale, address);

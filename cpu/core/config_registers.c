@@ -78,8 +78,10 @@ uint32_t config_register_read(const struct cpu *cpu, uint32_t number)
 		return bit_if(config->performance_counters, COUNTER_COUNT - 1);
 	case SPR_AVR:
 		return ARCHITECTURE_1_4;
+	case SPR_COREID:
+		return cpu->number;
 	case SPR_NUMCORES:
-		return 1;
+		return cpu_core_count(cpu);
 	default:
 		return 0;
 	}

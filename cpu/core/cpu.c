@@ -24,8 +24,8 @@ static void reset_units(struct cpu *cpu)
 	exception_reset(cpu);
 }
 
-struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring *wiring,
-		       struct error *err)
+static struct cpu *create_core(const struct cpu_config *config, const struct cpu_wiring *wiring,
+			       struct cluster *cluster, struct error *err)
 {
 	struct cpu *cpu = calloc_or_fail(sizeof(*cpu), err);
 
@@ -34,66 +34,158 @@ struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring 
 	cpu->config = *config;
 	cpu->timed = timing_is_on(&config->timing);
 	cpu->bus = wiring->bus;
-	cpu->clock = wiring->clock;
+	cpu->clock = cluster ? &cpu->member.clock : wiring->clock;
 	cpu->recorder = wiring->recorder;
 	cpu->host = wiring->host;
+	cpu->first_core = cpu;
 	if (is_timed(cpu) &&
 	    !timed_memory_init(&cpu->timed_memory, &cpu->config.timing, cpu->bus, err)) {
 		free(cpu);
 		return NULL;
 	}
 	cpu->timed_memory.clock = cpu->clock;
+	if (cluster)
+		cluster_add(cluster, cpu);
 	snoop_start(cpu);
 	reset_units(cpu);
 	return cpu;
+}
+
+struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring *wiring,
+		       struct error *err)
+{
+	struct cluster *cluster;
+
+	if (config->core_count <= 1)
+		return create_core(config, wiring, NULL, err);
+	cluster = calloc_or_fail(sizeof(*cluster), err);
+	if (!cluster)
+		return NULL;
+	cluster->clock = wiring->clock;
+	cluster->current = wiring->current;
+	while (cluster->count < config->core_count && create_core(config, wiring, cluster, err))
+		continue;
+	if (cluster->count == config->core_count) {
+		cluster->recorded = cluster->cores[0];
+		cluster_start(cluster);
+		return cluster->cores[0];
+	}
+	if (cluster->count)
+		cpu_destroy(cluster->cores[0]);
+	else
+		free(cluster);
+	return NULL;
 }
 
 void cpu_destroy(struct cpu *cpu)
 {
 	if (!cpu)
 		return;
-	if (cpu->translator)
-		cpu->translator_ops->destroy(cpu->translator);
-	code_clear(cpu);
-	drop_reservation(cpu);
-	clock_cancel(cpu->clock, &cpu->tick.match);
-	snoop_stop(cpu);
-	if (is_timed(cpu))
-		timed_memory_free(&cpu->timed_memory);
-	vector_free(&cpu->stops.breakpoints);
-	free(cpu);
+	FOR_EACH_CORE (core, cpu) {
+		if (core->translator)
+			core->translator_ops->destroy(core->translator);
+		code_clear(core);
+		drop_reservation(core);
+		clock_cancel(core->clock, &core->tick.match);
+		snoop_stop(core);
+	}
+	free(cpu->cluster);
+	for (struct cpu *core = cpu->first_core, *next; core; core = next) {
+		next = core->next_core;
+		if (is_timed(core))
+			timed_memory_free(&core->timed_memory);
+		vector_free(&core->stops.breakpoints);
+		free(core);
+	}
+}
+
+uint32_t cpu_core_count(const struct cpu *cpu)
+{
+	return cpu->cluster ? cpu->cluster->count : 1;
+}
+
+uint32_t cpu_core_number(const struct cpu *cpu)
+{
+	return cpu->number;
+}
+
+struct cpu *cpu_core(const struct cpu *cpu, uint32_t number)
+{
+	FOR_EACH_CORE (core, cpu)
+		if (core->number == number)
+			return core;
+	return NULL;
+}
+
+enum cpu_stop cpu_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instruction_limit)
+{
+	if (cpu->cluster)
+		return cluster_run(cpu->cluster, cycle_limit, instruction_limit);
+	idle_resume(cpu);
+	return core_run(cpu, cycle_limit, instruction_limit);
 }
 
 void cpu_halt(struct cpu *cpu)
 {
-	cpu->halted = true;
+	running_core(cpu)->halted = true;
 }
 
 void cpu_finish_recording(struct cpu *cpu)
 {
-	end_block(cpu);
-	power_report_sleep(cpu);
+	FOR_EACH_CORE (core, cpu) {
+		if (core->cluster)
+			cluster_catch_up(core);
+		cut_block(core);
+		power_report_sleep(core);
+	}
+}
+
+static void change_pic(struct cpu *cpu, uint32_t line, bool raised, bool pulses)
+{
+	const uint32_t lines = cpu->pic.lines, status = cpu->pic.status;
+	const bool was_pending = pic_is_pending(&cpu->pic);
+
+	if (cpu->cluster)
+		cluster_catch_up(cpu);
+	if (pulses)
+		pic_pulse(&cpu->pic, line, cpu->clock->now);
+	else
+		pic_set_line(&cpu->pic, line, raised, cpu->clock->now);
+	if (pulses || cpu->pic.lines != lines || cpu->pic.status != status)
+		disturb_idle(cpu);
+	if (cpu->cluster && pic_is_pending(&cpu->pic) != was_pending)
+		cluster_after_interrupt(cpu);
 }
 
 void cpu_set_interrupt_line(struct cpu *cpu, uint32_t line, bool raised)
 {
-	uint32_t lines = cpu->pic.lines;
-	uint32_t status = cpu->pic.status;
-
-	pic_set_line(&cpu->pic, line, raised, cpu->clock->now);
-	if (cpu->pic.lines != lines || cpu->pic.status != status)
-		disturb_idle(cpu);
+	change_pic(cpu, line, raised, false);
 }
 
 void cpu_pulse_interrupt_line(struct cpu *cpu, uint32_t line)
 {
-	pic_pulse(&cpu->pic, line, cpu->clock->now);
-	disturb_idle(cpu);
+	change_pic(cpu, line, true, true);
 }
 
 bool cpu_unmasks_line(const struct cpu *cpu, uint32_t line)
 {
 	return cpu->pic.mask >> line % PIC_LINES & 1;
+}
+
+bool cpu_is_asleep(const struct cpu *cpu)
+{
+	return power_is_asleep(&cpu->power);
+}
+
+bool cpu_timer_is_armed(const struct cpu *cpu)
+{
+	return cpu->tick.match.scheduled;
+}
+
+bool cpu_expects_interrupt(const struct cpu *cpu)
+{
+	return cpu_timer_is_armed(cpu) ||
+	       interrupts_requested(cpu) & (cpu_is_asleep(cpu) ? UINT32_MAX : cpu->sr);
 }
 
 bool cpu_owns_event(const struct cpu *cpu, const struct event *event)
@@ -157,15 +249,41 @@ void cpu_enter_delay_slot(struct cpu *cpu, uint32_t target)
 
 uint64_t cpu_instructions(const struct cpu *cpu)
 {
-	return cpu->totals.instructions;
+	uint64_t count = 0;
+
+	FOR_EACH_CORE (core, cpu)
+		count += core->totals.instructions;
+	return count;
 }
 
 uint64_t cpu_skipped_cycles(const struct cpu *cpu)
 {
-	return cpu->skipped_cycles;
+	return cpu->cluster ? cpu->cluster->skipped_cycles : cpu->skipped_cycles;
 }
 
 struct totals cpu_totals(const struct cpu *cpu)
+{
+	struct totals sum = { 0 };
+
+	FOR_EACH_CORE (core, cpu) {
+		const struct totals totals = cpu_core_totals(core);
+
+		totals_add(&sum, &totals, 1);
+	}
+	return sum;
+}
+
+uint64_t cpu_core_instructions(const struct cpu *cpu)
+{
+	return cpu->totals.instructions;
+}
+
+uint64_t cpu_core_cycles(const struct cpu *cpu)
+{
+	return cpu->clock->now;
+}
+
+struct totals cpu_core_totals(const struct cpu *cpu)
 {
 	struct totals totals = cpu->totals;
 

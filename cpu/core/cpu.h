@@ -1,4 +1,10 @@
-/* The processor's interface to the rest of the simulator. To watch it, see observer.h. */
+/*
+ * The processor's interface to the rest of the simulator. To watch it, see observer.h.
+ *
+ * A struct cpu is one core. A function about registers, caches or interrupt lines acts on that
+ * core. Running, totals, observers, stops, recording and snapshots are the whole processor's, and
+ * any of its cores stands for it.
+ */
 #ifndef CPU_CORE_CPU_H
 #define CPU_CORE_CPU_H
 
@@ -26,8 +32,10 @@ struct pic_config {
 
 struct cpu_config {
 	enum core_kind core;
-	bool baseline_x86;     /* translate as for the oldest hosts, so that tests cover those */
-	bool eager_translator; /* optimise code after few uses, so short tests cover that */
+	uint32_t core_count;	/* up to MAX_CORES; 0 counts as 1 */
+	uint64_t schedule_seed; /* 0 for the plain schedule */
+	bool baseline_x86;	/* translate as for the oldest hosts, so that tests cover those */
+	bool eager_translator;	/* optimise code after few uses, so short tests cover that */
 	uint32_t vr;
 	uint32_t upr;	       /* the bits of modelled units follow the configuration instead */
 	uint32_t cpucfgr;      /* ND and AECSRP take effect; other bits follow the configuration */
@@ -58,18 +66,23 @@ struct cpu_wiring {
 	struct clock *clock;
 	struct recorder *recorder; /* or NULL */
 	struct cpu_host host;
+	struct cpu **current; /* with several cores: is kept pointing to the one that runs */
 };
 
 /* The address of the first instruction, and the SR that it finds. */
 uint32_t cpu_reset_vector(const struct cpu_config *config);
 uint32_t cpu_reset_sr(const struct cpu_config *config);
 
-/* A processor just out of reset. It interprets until it is given a translator. */
+/* Core 0 of a processor just out of reset. A core interprets until it is given a translator. */
 struct cpu *cpu_create(const struct cpu_config *config, const struct cpu_wiring *wiring,
 		       struct error *err);
 
 /* Call while the bus and clock exist, and after closing a recorder whose trace was observed. */
 void cpu_destroy(struct cpu *cpu);
+
+uint32_t cpu_core_count(const struct cpu *cpu);
+uint32_t cpu_core_number(const struct cpu *cpu);
+struct cpu *cpu_core(const struct cpu *cpu, uint32_t number); /* NULL past the last */
 
 enum cpu_stop {
 	CPU_AT_LIMIT,
@@ -90,6 +103,8 @@ enum cpu_stop {
  *
  * Idle time, be it sleep or a loop that changes nothing, is skipped up to the next event or
  * limit. With neither, the call returns CPU_WAITING at once.
+ *
+ * With several cores the count is their sum, and clock.now is the time of the one furthest behind.
  */
 enum cpu_stop cpu_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instruction_limit);
 
@@ -117,6 +132,11 @@ void cpu_allow_idle_polling(struct cpu *cpu, device_digest_fn *digest, void *sel
 /* Whether the processor is in an idle loop that reads a device. */
 bool cpu_is_polling(const struct cpu *cpu);
 
+bool cpu_is_asleep(const struct cpu *cpu);
+bool cpu_timer_is_armed(const struct cpu *cpu); /* so that it will set TTMR[IP] */
+/* Whether that is so, or an interrupt is about to be taken or to wake the core. */
+bool cpu_expects_interrupt(const struct cpu *cpu);
+
 /* Whether this event of the clock is the tick timer's. */
 bool cpu_owns_event(const struct cpu *cpu, const struct event *event);
 
@@ -135,12 +155,19 @@ bool cpu_pending_jump(const struct cpu *cpu, uint32_t *target);
 void cpu_enter_delay_slot(struct cpu *cpu, uint32_t target);
 uint32_t cpu_spr(const struct cpu *cpu, uint32_t number); /* as the supervisor would read it */
 
+enum { VECTORS_BYTES = 0x1000 }; /* EVBAR is a multiple of this on every core */
+
 /* Where the handler of this exception starts, as SR and EVBAR now stand. */
 uint32_t cpu_handler_address(const struct cpu *cpu, uint32_t vector);
 
 uint64_t cpu_instructions(const struct cpu *cpu);
 uint64_t cpu_skipped_cycles(const struct cpu *cpu); /* idle time that cost the host nothing */
 struct totals cpu_totals(const struct cpu *cpu);    /* slow: not for every call of cpu_run */
+
+/* One core's own figures. Its cycles may be ahead of clock.now. */
+uint64_t cpu_core_instructions(const struct cpu *cpu);
+uint64_t cpu_core_cycles(const struct cpu *cpu);
+struct totals cpu_core_totals(const struct cpu *cpu);
 
 struct exception_report {
 	uint32_t vector; /* 0 if there has been none since reset */

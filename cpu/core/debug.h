@@ -35,6 +35,17 @@ void cpu_pass_breakpoint(struct cpu *cpu);
 bool cpu_add_watchpoint(struct cpu *cpu, struct watchpoint watchpoint);
 void cpu_remove_watchpoint(struct cpu *cpu, struct watchpoint watchpoint);
 
+/*
+ * With several cores, cpu_run also returns CPU_AT_LIMIT once this core's own instruction count is
+ * reached, or the turn of this number has begun. NEVER removes either limit.
+ */
+void cpu_limit_core(struct cpu *cpu, uint64_t instructions);
+void cpu_limit_turns(struct cpu *cpu, uint64_t turns);
+uint64_t cpu_turns(const struct cpu *cpu); /* 0 with one core */
+
+/* What cpu_instructions was just after this core's last instruction. */
+uint64_t cpu_position_of_core(const struct cpu *cpu);
+
 struct watch_hit {
 	uint32_t pc, address;
 	uint8_t access;		/* enum access_bits */

@@ -26,21 +26,26 @@ static void breakpoint_changed(struct cpu *cpu, uint32_t address)
 
 bool cpu_add_breakpoint(struct cpu *cpu, uint32_t address)
 {
-	if (!vector_push(&cpu->stops.breakpoints, address))
-		return false;
-	breakpoint_changed(cpu, address);
+	FOR_EACH_CORE (core, cpu)
+		if (!vector_reserve(&core->stops.breakpoints, core->stops.breakpoints.count + 1))
+			return false;
+	FOR_EACH_CORE (core, cpu) {
+		(void)vector_push(&core->stops.breakpoints, address);
+		breakpoint_changed(core, address);
+	}
 	return true;
 }
 
 void cpu_remove_breakpoint(struct cpu *cpu, uint32_t address)
 {
-	struct debug_stops *stops = &cpu->stops;
-	size_t index = find_breakpoint(stops, address);
+	size_t index = find_breakpoint(&cpu->stops, address);
 
-	if (index == stops->breakpoints.count)
+	if (index == cpu->stops.breakpoints.count)
 		return;
-	vector_remove(&stops->breakpoints, index);
-	breakpoint_changed(cpu, address);
+	FOR_EACH_CORE (core, cpu) {
+		vector_remove(&core->stops.breakpoints, index);
+		breakpoint_changed(core, address);
+	}
 }
 
 void cpu_pass_breakpoint(struct cpu *cpu)
@@ -66,6 +71,14 @@ bool stops_at_breakpoint(struct cpu *cpu)
 	return true;
 }
 
+static void share_watchpoints(struct cpu *cpu)
+{
+	FOR_OTHER_CORES (other, cpu) {
+		other->stops.watchpoints = cpu->stops.watchpoints;
+		disturb_idle(other);
+	}
+}
+
 bool cpu_add_watchpoint(struct cpu *cpu, struct watchpoint watchpoint)
 {
 	struct watchpoints *watchpoints = &cpu->stops.watchpoints;
@@ -74,6 +87,7 @@ bool cpu_add_watchpoint(struct cpu *cpu, struct watchpoint watchpoint)
 		return false;
 	watchpoints->list[watchpoints->count++] = watchpoint;
 	disturb_idle(cpu);
+	share_watchpoints(cpu);
 	return true;
 }
 
@@ -84,6 +98,7 @@ void cpu_remove_watchpoint(struct cpu *cpu, struct watchpoint watchpoint)
 	for (uint32_t i = 0; i < watchpoints->count; i++)
 		if (same_watchpoint(&watchpoints->list[i], &watchpoint)) {
 			watchpoints->list[i] = watchpoints->list[--watchpoints->count];
+			share_watchpoints(cpu);
 			return;
 		}
 }
@@ -112,4 +127,27 @@ void watch_access(struct cpu *cpu, const struct watch_hit *access)
 struct watch_hit cpu_watch_hit(const struct cpu *cpu)
 {
 	return cpu->stops.hit;
+}
+
+void cpu_limit_core(struct cpu *cpu, uint64_t instructions)
+{
+	cpu->member.instruction_limit = instructions;
+}
+
+void cpu_limit_turns(struct cpu *cpu, uint64_t turns)
+{
+	if (cpu->cluster)
+		cpu->cluster->turn_limit = turns;
+}
+
+uint64_t cpu_turns(const struct cpu *cpu)
+{
+	return cpu->cluster ? cpu->cluster->turns : 0;
+}
+
+uint64_t cpu_position_of_core(const struct cpu *cpu)
+{
+	return cpu->cluster && cpu->member.instructions == cpu->totals.instructions
+		       ? cpu->member.position
+		       : cpu_instructions(cpu);
 }

@@ -43,7 +43,8 @@ struct match_result {
 
 void debug_unit_attach(struct cpu *cpu)
 {
-	cpu->debug_unit.present = true;
+	FOR_EACH_CORE (core, cpu)
+		core->debug_unit.present = true;
 }
 
 uint32_t debug_unit_held_vector(const struct cpu *cpu)

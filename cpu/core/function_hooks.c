@@ -19,7 +19,7 @@ bool is_hooked(const struct function_hooks *hooks, uint32_t pc)
 	return hooks->count && hooks->slots[slot_of(hooks, pc)];
 }
 
-static bool add_hook(struct cpu *cpu, uint32_t pc, enum hook_kind kind, bool recorded)
+static bool hook_core(struct cpu *cpu, uint32_t pc, enum hook_kind kind, bool recorded)
 {
 	struct function_hooks *hooks = &cpu->function_hooks;
 	uint32_t index = slot_of(hooks, pc);
@@ -36,6 +36,16 @@ static bool add_hook(struct cpu *cpu, uint32_t pc, enum hook_kind kind, bool rec
 	if (cpu->translator)
 		cpu->translator_ops->drop_address(cpu->translator, pc);
 	return true;
+}
+
+/* A call may return on another core. */
+static bool add_hook(struct cpu *cpu, uint32_t pc, enum hook_kind kind, bool recorded)
+{
+	bool added = true;
+
+	FOR_EACH_CORE (core, cpu)
+		added &= hook_core(core, pc, kind, recorded);
+	return added;
 }
 
 bool cpu_hook_function(struct cpu *cpu, uint32_t address, bool recorded)

@@ -4,6 +4,7 @@
 
 #include "cpu/core/compute.h"
 #include "cpu/core/internal.h"
+#include "cpu/core/spin.h"
 
 /* Cycles between checks. Failures double them, until checks cost a busy guest under 0.1%. */
 enum { SHORTEST_INTERVAL = 1 << 11, LONGEST_INTERVAL = 1 << 22 };
@@ -79,8 +80,10 @@ void idle_note_store(struct cpu *cpu, uint32_t physical_address)
 
 void cpu_allow_idle_polling(struct cpu *cpu, device_digest_fn *digest, void *self)
 {
-	cpu->idle.digest = digest;
-	cpu->idle.digest_self = self;
+	FOR_EACH_CORE (core, cpu) {
+		core->idle.digest = digest;
+		core->idle.digest_self = self;
+	}
 }
 
 uint64_t idle_digest_device(const struct cpu *cpu, uint32_t physical_address)
@@ -131,6 +134,7 @@ static void finish_lap(struct cpu *cpu)
 		return;
 	}
 	idle->lap = lap;
+	idle->lap_store_count = idle->store_count;
 	idle->lap_cycles = cpu->clock->now - idle->cycles_before;
 	start_lap(cpu);
 	if (++idle->equal_laps == (gshare ? LAPS_TO_SETTLE_GSHARE : LAPS_TO_SETTLE)) {
@@ -174,9 +178,21 @@ bool idle_is_settled(const struct cpu *cpu)
 	return cpu->idle.settled && cpu->idle_disturbances == cpu->idle.disturbances;
 }
 
+bool idle_stores_to(const struct cpu *cpu, const struct spin *spin)
+{
+	for (uint32_t i = 0; i < cpu->idle.lap_store_count; i++)
+		for (uint32_t j = 0; j < spin->word_count; j++)
+			if (cpu->idle.stores[i].address == spin->words[j].physical_address)
+				return true;
+	return false;
+}
+
 bool cpu_is_polling(const struct cpu *cpu)
 {
-	return cpu->idle.polls && idle_is_settled(cpu);
+	FOR_EACH_CORE (core, cpu)
+		if (core->idle.polls && idle_is_settled(core))
+			return true;
+	return false;
 }
 
 static bool every_insn_is_observed(const struct cpu *cpu)
@@ -188,7 +204,9 @@ static bool every_insn_is_observed(const struct cpu *cpu)
 bool idle_skip(struct cpu *cpu, uint64_t cycles, uint64_t instructions)
 {
 	const struct idle_detector *idle = &cpu->idle;
-	uint64_t limit = cpu->observers.idle_limit;
+	/* A poll may not run ahead of other cores: see cluster_defers. */
+	uint64_t limit = min_u64(cpu->observers.idle_limit,
+				 cpu->cluster && idle->polls ? cpu->cluster->horizon : NEVER);
 	uint64_t span = min_u64(cycles, limit - min_u64(limit, cpu->clock->now));
 	uint64_t laps = min_u64(span / idle->lap_cycles, instructions / idle->lap.instructions);
 

@@ -44,6 +44,7 @@ struct idle_detector {
 	} stores[IDLE_MAX_STORES];
 
 	uint32_t equal_laps;
+	uint32_t lap_store_count; /* the last whole lap's; they are still in `stores` */
 	struct totals lap;
 	uint64_t lap_cycles;
 };
@@ -65,6 +66,10 @@ void idle_resume(struct cpu *cpu);
 
 /* Whether the guest is in a loop that only an event or the host can end. */
 bool idle_is_settled(const struct cpu *cpu);
+
+/* While settled: whether the loop stores to a word of another core's spin. */
+struct spin;
+bool idle_stores_to(const struct cpu *cpu, const struct spin *spin);
 
 /* While settled: skips as many laps as fit both amounts. False if none does. */
 bool idle_skip(struct cpu *cpu, uint64_t cycles, uint64_t instructions);

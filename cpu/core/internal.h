@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "cpu/core/block.h"
+#include "cpu/core/cluster.h"
 #include "cpu/core/code.h"
 #include "cpu/core/coherence.h"
 #include "cpu/core/counters.h"
@@ -85,6 +86,12 @@ struct cpu {
 	struct translator *translator; /* NULL when interpreting */
 	const struct translator_ops *translator_ops;
 	bool halted, out_of_memory;
+	uint64_t stepped_until; /* no fast path runs below this instruction count */
+
+	uint32_t number;
+	struct cpu *first_core, *next_core;
+	struct cluster *cluster; /* NULL if this is the only core */
+	struct cluster_member member;
 
 	struct totals totals; /* lacks CAUSE_ISSUE, and the counts that the translator holds */
 	uint64_t skipped_cycles;
@@ -118,6 +125,11 @@ static inline bool is_timed(const struct cpu *cpu)
 	return cpu->timed;
 }
 
+static inline struct cpu *running_core(struct cpu *cpu)
+{
+	return cpu->cluster ? cpu->cluster->running : cpu;
+}
+
 /* The guest saw or changed something beyond its registers and memory, so it is not idle. */
 static inline void disturb_idle(struct cpu *cpu)
 {
@@ -132,7 +144,13 @@ static inline void redirect(struct cpu *cpu, uint32_t pc)
 	cpu->in_delay_slot = false;
 }
 
-/* state.c. Writes the open block to the raw trace. */
+/* run.c: cpu_run for one core, by its own clock and count. */
+enum cpu_stop core_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instruction_limit);
+
+/* state.c. Makes what is recorded next belong to this core of a cluster. */
+void record_as_core(struct cpu *cpu);
+
+/* Writes the open block to the raw trace. */
 void record_open_block(struct cpu *cpu);
 
 static inline void end_block(struct cpu *cpu)
@@ -142,13 +160,15 @@ static inline void end_block(struct cpu *cpu)
 	cpu->block.insn_count = 0;
 }
 
+/* end_block for a core that need not be running, which observers then see as the current one. */
+void cut_block(struct cpu *cpu);
+
 /* Records an event with these values. In the recording it precedes the open block, if any. */
-#define RECORD(cpu, event_kind, ...)                                                        \
-	do {                                                                                \
-		if ((cpu)->recorder)                                                        \
-			recorder_event((cpu)->recorder,                                     \
-				       &(struct trace_event){ .kind = event_kind,           \
-							      .values = { __VA_ARGS__ } }); \
+#define RECORD(cpu, event_kind, ...)                                                         \
+	do {                                                                                 \
+		if ((cpu)->recorder)                                                         \
+			cpu_record(cpu, &(struct trace_event){ .kind = event_kind,           \
+							       .values = { __VA_ARGS__ } }); \
 	} while (0)
 
 /* Sets a register other than as the result of an instruction. */
@@ -187,7 +207,7 @@ void exception_enter(struct cpu *cpu, enum vector vector, uint32_t address, uint
 
 void exception_return(struct cpu *cpu);
 
-/* snoop.c: between these calls the processor observes the bus. The timed memory must exist. */
+/* snoop.c: between these calls the core observes the bus. Its timed memory must exist. */
 void snoop_start(struct cpu *cpu);
 void snoop_stop(struct cpu *cpu);
 

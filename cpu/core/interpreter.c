@@ -249,7 +249,7 @@ static void hide_breakpoints(struct cpu *cpu, const struct code_page *page)
 		uint32_t address = cpu->stops.breakpoints.items[i];
 
 		if (!((address ^ cpu->pc) & PAGE_MASK))
-			code_written(cpu, page->address + address % PAGE_BYTES);
+			code_forget_word(cpu, page->address + address % PAGE_BYTES);
 	}
 }
 

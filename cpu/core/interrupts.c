@@ -115,7 +115,7 @@ static void record_wait(struct cpu *cpu, enum vector vector, uint32_t cause, uin
 }
 
 /* Skips masked lines that were never taken: the guest polls or ignores those devices. */
-void interrupts_record_waiting(struct cpu *cpu)
+static void record_waits(struct cpu *cpu)
 {
 	const struct taken_requests *taken = &cpu->taken_requests;
 	const struct pic *pic = &cpu->pic;
@@ -126,6 +126,12 @@ void interrupts_record_waiting(struct cpu *cpu)
 		if (pic->status >> line & 1 && (pic->mask >> line & 1 || taken->lines[line]))
 			record_wait(cpu, VECTOR_INTERRUPT, line + 1, pic->raised_at[line],
 				    taken->lines[line]);
+}
+
+void interrupts_record_waiting(struct cpu *cpu)
+{
+	FOR_EACH_CORE (core, cpu)
+		record_waits(core);
 }
 
 /*
@@ -164,6 +170,8 @@ void power_write(struct cpu *cpu, uint32_t value)
 	cpu->power.pmr = value & PMR_WRITABLE;
 	if (value & PMR_SLEEP)
 		tick_pause(&cpu->tick, true);
+	if (cpu->cluster)
+		cpu->cluster->must_yield = true;
 }
 
 bool power_try_to_wake(struct cpu *cpu)

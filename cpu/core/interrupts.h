@@ -14,6 +14,11 @@ struct power {
 	uint64_t slept; /* cycles that the recording and the pipeline have not been told of */
 };
 
+static inline bool power_is_asleep(const struct power *power)
+{
+	return power->pmr & (PMR_DOZE | PMR_SLEEP);
+}
+
 /*
  * For the tick timer and each PIC line: the cycle in which the last interrupt taken was requested,
  * plus 1; 0 if none was taken. Only the recording needs these, so snapshots leave them out.

@@ -36,6 +36,14 @@ static struct cpu_observer **link_to(struct cpu *cpu, const struct cpu_observer 
 	return link;
 }
 
+/* All cores have one list. */
+static void share_list(struct cpu *cpu)
+{
+	observers_summarize(&cpu->observers);
+	FOR_OTHER_CORES (other, cpu)
+		other->observers = cpu->observers;
+}
+
 static void on_trace(void *cpu, const struct raw_trace *trace)
 {
 	NOTIFY(cpu, CPU_EVENT_TRACE, .trace = trace);
@@ -52,10 +60,11 @@ void cpu_observe(struct cpu *cpu, struct cpu_observer *observer)
 	}
 	if (added & CPU_EVENT_TRACE && cpu->recorder)
 		recorder_show_trace(cpu->recorder, on_trace, cpu);
-	if (added & (CPU_EVENT_BRANCH | CPU_EVENT_ABSENT_SPR | CPU_EVENT_STACK_SWITCH) &&
-	    cpu->translator)
-		cpu->translator_ops->flush(cpu->translator);
-	observers_summarize(&cpu->observers);
+	FOR_EACH_CORE (core, cpu)
+		if (added & (CPU_EVENT_BRANCH | CPU_EVENT_ABSENT_SPR | CPU_EVENT_STACK_SWITCH) &&
+		    core->translator)
+			core->translator_ops->flush(core->translator);
+	share_list(cpu);
 }
 
 void cpu_unobserve(struct cpu *cpu, struct cpu_observer *observer)
@@ -64,7 +73,7 @@ void cpu_unobserve(struct cpu *cpu, struct cpu_observer *observer)
 
 	if (*link)
 		*link = observer->next;
-	observers_summarize(&cpu->observers);
+	share_list(cpu);
 }
 
 void observers_notify(struct cpu *cpu, const struct cpu_event *event)
@@ -92,8 +101,11 @@ void observers_notify_step(struct cpu *cpu, const struct step_report *step, uint
 
 void cpu_record(struct cpu *cpu, const struct trace_event *event)
 {
-	if (cpu->recorder)
-		recorder_event(cpu->recorder, event);
+	if (!cpu->recorder)
+		return;
+	if (cpu->cluster)
+		record_as_core(cpu);
+	recorder_event(cpu->recorder, event);
 }
 
 const uint32_t *cpu_open_block(const struct cpu *cpu, struct trace_block *block,

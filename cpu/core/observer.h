@@ -1,7 +1,9 @@
 /*
  * The one way to watch a processor. An observer is a callback and a mask of the events that it
  * wants. A processor takes any number, and calls them in the order in which they were added.
- * Observing changes neither the guest, nor its cycles, nor its recording.
+ * Observing changes neither the guest, nor its cycles, nor its recording. An observer sees every
+ * core. An event is of the current one (struct cpu_wiring), and a step window counts by its own
+ * cycles and instructions.
  *
  * Most events arise in cpu_step, the slow path that runs all rare cases anyway, and so cost the
  * engines nothing. But CPU_EVENT_STEP sends every instruction of the observer's step window through

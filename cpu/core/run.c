@@ -9,7 +9,7 @@ struct cpu_limits {
 
 static bool is_asleep(const struct cpu *cpu)
 {
-	return cpu->power.pmr & (PMR_DOZE | PMR_SLEEP);
+	return power_is_asleep(&cpu->power);
 }
 
 bool cpu_accepts_interrupt(const struct cpu *cpu, uint32_t line)
@@ -43,7 +43,8 @@ static bool should_stop(struct cpu *cpu, const struct cpu_limits *limits, enum c
 		*stop = CPU_OUT_OF_MEMORY;
 	else
 		return cpu->clock->now >= limits->cycles ||
-		       cpu->totals.instructions >= limits->instructions || (waiting && endless);
+		       cpu->totals.instructions >= limits->instructions || (waiting && endless) ||
+		       (cpu->cluster && cluster_recalls_core(cpu->cluster));
 	cpu->debug_unit.stalled = false;
 	cpu->halted = cpu->stops.at_breakpoint = cpu->stops.at_watchpoint = false;
 	return true;
@@ -53,8 +54,9 @@ static bool should_stop(struct cpu *cpu, const struct cpu_limits *limits, enum c
 static void trim_caches(struct cpu *cpu)
 {
 	if (cpu->recorder && recorder_tags_are_full(cpu->recorder)) {
-		if (cpu->translator)
-			cpu->translator_ops->flush(cpu->translator);
+		FOR_EACH_CORE (core, cpu)
+			if (core->translator)
+				core->translator_ops->flush(core->translator);
 		notify_plain(cpu, CPU_EVENT_TAGS_DROPPED);
 		recorder_flush_tags(cpu->recorder);
 	} else if (code_is_crowded(&cpu->code)) {
@@ -65,7 +67,7 @@ static void trim_caches(struct cpu *cpu)
 /* Either engine leaves at least one cycle of the budget, and the next instruction, to cpu_step. */
 static void run_fast_path(struct cpu *cpu, uint64_t budget)
 {
-	if (cpu->counters.counting)
+	if (cpu->counters.counting || cpu->totals.instructions < cpu->stepped_until)
 		return;
 	if (!cpu->translator && !cpu->recorder && !is_timed(cpu))
 		interpret(cpu, budget - 1);
@@ -73,9 +75,11 @@ static void run_fast_path(struct cpu *cpu, uint64_t budget)
 		cpu->translator_ops->run(cpu->translator, budget - 1);
 }
 
+/* A core stops at a breakpoint only when it is the next to run, so that it can be stepped alone. */
 static void step_unless_stopped(struct cpu *cpu)
 {
-	if (!cpu->stops.breakpoints.count || !stops_at_breakpoint(cpu))
+	if (!cpu->stops.breakpoints.count || (cpu->cluster && cluster_will_defer(cpu)) ||
+	    !stops_at_breakpoint(cpu))
 		cpu_step(cpu);
 }
 
@@ -125,12 +129,11 @@ static void run_some(struct cpu *cpu, const struct cpu_limits *limits)
 	step_unless_stopped(cpu);
 }
 
-enum cpu_stop cpu_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instruction_limit)
+enum cpu_stop core_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instruction_limit)
 {
 	const struct cpu_limits limits = { cycle_limit, instruction_limit };
 	enum cpu_stop stop;
 
-	idle_resume(cpu);
 	for (;;) {
 		catch_up_with_events(cpu);
 		if (should_stop(cpu, &limits, &stop))

@@ -1,7 +1,10 @@
 /* The processor's part of a snapshot. cpu/timing/ saves the pipeline and the caches. */
+#include <stdio.h>
+
 #include "cpu/core/access.h"
 #include "cpu/core/compute.h"
 #include "cpu/core/internal.h"
+#include "cpu/core/snoop_filter.h"
 #include "cpu/core/state.h"
 
 static const struct field register_fields[] = {
@@ -78,7 +81,7 @@ static void visit_registers(struct cpu *cpu, struct snapshot *snapshot)
 	SNAPSHOT_NUMBER(snapshot, "fpcsr", fpcsr, UINT32_MAX);
 	SNAPSHOT_NUMBER(snapshot, "jump_target", jump_target, UINT32_MAX);
 	snapshot_require(snapshot, jump_target % 4 == 0, "jump_target");
-	snapshot_require(snapshot, cpu->evbar % PAGE_BYTES == 0, "evbar");
+	snapshot_require(snapshot, cpu->evbar % VECTORS_BYTES == 0, "evbar");
 	snapshot_require(snapshot, cpu->last_exception % VECTOR_RESET == 0, "last_exception");
 	visit_reservation(cpu, snapshot);
 	snapshot_fields(snapshot, unit_fields, cpu);
@@ -172,7 +175,7 @@ static void forget_derived_state(struct cpu *cpu)
 	coherence_restored(cpu);
 }
 
-void cpu_snapshot(struct cpu *cpu, struct snapshot *snapshot)
+static void visit_core(struct cpu *cpu, struct snapshot *snapshot)
 {
 	visit_registers(cpu, snapshot);
 	visit_handlers(&cpu->handlers, snapshot);
@@ -187,16 +190,60 @@ void cpu_snapshot(struct cpu *cpu, struct snapshot *snapshot)
 		forget_derived_state(cpu);
 }
 
+static void visit_member(struct cpu *cpu, struct snapshot *snapshot)
+{
+	snprintf(snapshot->prefix, sizeof(snapshot->prefix), "core%c.", (char)('0' + cpu->number));
+	snapshot->clock = cpu->clock;
+	snapshot_part(snapshot, "turns");
+	SNAPSHOT_NUMBER(snapshot, "now", cpu->clock->now, INT64_MAX);
+	SNAPSHOT_NUMBER(snapshot, "spin_digest", cpu->member.spin_digest, UINT64_MAX);
+	SNAPSHOT_NUMBER(snapshot, "instructions", cpu->member.instructions, INT64_MAX);
+	SNAPSHOT_NUMBER(snapshot, "position", cpu->member.position, INT64_MAX);
+	visit_core(cpu, snapshot);
+}
+
+void cpu_snapshot(struct cpu *cpu, struct snapshot *snapshot)
+{
+	if (!cpu->cluster) {
+		visit_core(cpu, snapshot);
+		return;
+	}
+	FOR_EACH_CORE (core, cpu)
+		if (snapshot->loading)
+			snoop_filter_withdraw(core);
+	FOR_EACH_CORE (core, cpu)
+		visit_member(core, snapshot);
+	snapshot->prefix[0] = '\0';
+	snapshot->clock = cpu->cluster->clock;
+	cluster_snapshot(cpu->cluster, snapshot);
+}
+
+/* A core that has run ahead keeps its time, as its totals have those cycles. */
 void cpu_reset(struct cpu *cpu, struct snapshot *power_on)
 {
-	const struct debug_unit debug_unit = cpu->debug_unit;
-	const bool halted = cpu->halted;
-	struct totals totals;
+	const bool halted = running_core(cpu)->halted;
+	struct {
+		struct debug_unit debug_unit;
+		struct totals totals;
+		uint64_t now, position;
+	} kept[MAX_CORES];
 
 	cpu_settle_totals(cpu);
-	totals = cpu->totals;
+	FOR_EACH_CORE (core, cpu) {
+		kept[core->number].debug_unit = core->debug_unit;
+		kept[core->number].totals = core->totals;
+		kept[core->number].now = core->clock->now;
+		kept[core->number].position = cpu_position_of_core(core);
+	}
 	cpu_snapshot(cpu, power_on);
-	cpu->totals = totals;
-	cpu->debug_unit = debug_unit;
-	cpu->halted = halted;
+	FOR_EACH_CORE (core, cpu) {
+		core->debug_unit = kept[core->number].debug_unit;
+		core->totals = kept[core->number].totals;
+		core->clock->now = kept[core->number].now;
+		core->member.position = kept[core->number].position;
+		core->member.instructions = core->totals.instructions;
+	}
+	if (cpu->cluster)
+		cluster_start(cpu->cluster);
+	running_core(cpu)->halted = halted;
 }

@@ -1,20 +1,23 @@
 /* The processor as the bus's observer: other masters' writes, and changes to the memory map. */
 #include "cpu/core/access.h"
+#include "cpu/core/snoop_filter.h"
 #include "cpu/core/state.h"
 
 static void on_snooped(void *self, uint32_t address, size_t size)
 {
 	struct cpu *cpu = self;
 
-	disturb_idle(cpu);
 	NOTIFY(cpu, CPU_EVENT_EXTERNAL_WRITE, .external_write = { address, size });
-	if (address < cpu->reservation + 4ULL && cpu->reservation < address + size)
-		drop_reservation(cpu);
+	FOR_EACH_CORE (core, cpu) {
+		disturb_idle(core);
+		if (address < core->reservation + 4ULL && core->reservation < address + size)
+			drop_reservation(core);
+	}
 }
 
 static void on_transferred(void *self, const struct bus_transfer *transfer)
 {
-	struct cpu *cpu = self;
+	struct cpu *cpu = running_core(self);
 	const struct region *region = bus_find(cpu->bus, transfer->address);
 
 	if (region && !transfer->is_local && cpu->config.timing.arbiter != ARBITER_NONE) {
@@ -39,12 +42,14 @@ static void on_remapped(void *self, const struct region *region)
 {
 	struct cpu *cpu = self;
 
-	disturb_idle(cpu);
-	mmu_forget_memory_map(&cpu->dmmu);
-	mmu_forget_memory_map(&cpu->immu);
-	cpu->timed_memory.last_region = NULL;
-	if (!region || has_code_in(cpu, region))
-		cpu_forget_code(cpu);
+	FOR_EACH_CORE (core, cpu) {
+		disturb_idle(core);
+		mmu_forget_memory_map(&core->dmmu);
+		mmu_forget_memory_map(&core->immu);
+		core->timed_memory.last_region = NULL;
+		if (!region || has_code_in(core, region))
+			cpu_forget_code(core);
+	}
 }
 
 void snoop_start(struct cpu *cpu)
@@ -65,6 +70,7 @@ void snoop_start(struct cpu *cpu)
 
 void snoop_stop(struct cpu *cpu)
 {
+	snoop_filter_withdraw(cpu);
 	stale_clear(&cpu->timed_memory.stale_code);
 	stale_clear(&cpu->timed_memory.stale_data);
 	cpu->bus->observer = (struct bus_observer){ 0 };

@@ -127,7 +127,9 @@ static void write_system_register(struct cpu *cpu, uint32_t number, uint32_t val
 	} else if (number == SPR_NPC) {
 		redirect(cpu, value);
 	} else if (number == SPR_EVBAR && cpu->config.has_evbar) {
-		cpu->evbar = value & PAGE_MASK;
+		cpu->evbar = value & (core_traits(cpu->config.core)->evbar_has_bit_12
+					      ? ~(VECTORS_BYTES - 1U)
+					      : PAGE_MASK);
 	} else if (number == SPR_AECR && has_aecr) {
 		cpu->aecr = value & RANGE_ALL;
 	} else if (number == SPR_AESR && has_aecr) {

@@ -4,11 +4,21 @@
 #include "cpu/core/internal.h"
 #include "support/trace/values.h"
 
+void record_as_core(struct cpu *cpu)
+{
+	if (cpu->cluster->recorded != cpu)
+		recorder_event(cpu->recorder,
+			       &(struct trace_event){ TRACE_CORE, .values = { cpu->number } });
+	cpu->cluster->recorded = cpu;
+}
+
 void record_open_block(struct cpu *cpu)
 {
 	struct open_block *block = &cpu->block;
 	uint32_t count = block->insn_count;
 
+	if (cpu->cluster)
+		record_as_core(cpu);
 	block_record(block, cpu->recorder);
 	block->insn_count = 0;
 	if (block->value_count && is_observed(cpu, CPU_EVENT_STACK_SWITCH) &&
@@ -16,6 +26,14 @@ void record_open_block(struct cpu *cpu)
 	    may_switch_stack(block->words, count))
 		NOTIFY(cpu, CPU_EVENT_STACK_SWITCH,
 		       .stack_switch = { block->old_sp, block->new_sp });
+}
+
+void cut_block(struct cpu *cpu)
+{
+	struct cpu *before = cluster_make_current(cpu);
+
+	end_block(cpu);
+	cluster_make_current(before);
 }
 
 void write_gpr(struct cpu *cpu, uint32_t number, uint32_t value)
@@ -30,10 +48,12 @@ void write_gpr(struct cpu *cpu, uint32_t number, uint32_t value)
 /* Ends any idle check, which would otherwise count the moved totals as part of its loop. */
 void cpu_settle_totals(struct cpu *cpu)
 {
-	if (cpu->idle.checking)
-		disturb_idle(cpu);
-	if (cpu->translator)
-		cpu->translator_ops->settle_totals(cpu->translator);
+	FOR_EACH_CORE (core, cpu) {
+		if (core->idle.checking)
+			disturb_idle(core);
+		if (core->translator)
+			core->translator_ops->settle_totals(core->translator);
+	}
 }
 
 void cpu_set_spr(struct cpu *cpu, uint32_t number, uint32_t value)
@@ -62,27 +82,35 @@ static bool is_interrupt(uint32_t vector)
 bool cpu_is_entering_interrupt(const struct cpu *cpu)
 {
 	return is_interrupt(cpu->debug_unit.held_vector) ||
-	       (is_interrupt(cpu->last_exception) && cpu->pc % PAGE_BYTES == cpu->last_exception);
+	       (is_interrupt(cpu->last_exception) &&
+		cpu->pc % VECTORS_BYTES == cpu->last_exception);
 }
 
 void cpu_enter_interrupt(struct cpu *cpu)
 {
+	cpu = running_core(cpu);
+	cluster_make_current(cpu);
 	take_interrupt(cpu);
 	cpu->halted = cpu->debug_unit.stalled = false;
 }
 
 void cpu_forget_code(struct cpu *cpu)
 {
-	if (cpu->translator)
-		cpu->translator_ops->flush(cpu->translator);
-	code_clear(cpu);
+	FOR_EACH_CORE (core, cpu) {
+		if (core->translator)
+			core->translator_ops->flush(core->translator);
+		code_clear(core);
+	}
 }
 
 void cpu_pause_recording(struct cpu *cpu)
 {
 	if (!cpu->recorder)
 		return;
-	cpu->paused_block = cpu->block;
+	FOR_EACH_CORE (core, cpu)
+		core->paused_block = core->block;
+	if (cpu->cluster)
+		cpu->cluster->recorded_at_pause = cpu->cluster->recorded;
 	recorder_set_muted(cpu->recorder, true);
 }
 
@@ -103,16 +131,24 @@ static void record_address_space(struct cpu *cpu)
 	}
 }
 
-void cpu_announce_new_state(struct cpu *cpu)
+static void announce_core(struct cpu *cpu)
 {
-	if (!cpu->recorder)
-		return;
+	struct cpu *before = cluster_make_current(cpu);
+
 	end_block(cpu);
 	RECORD(cpu, TRACE_RESTORED, (uint32_t)cpu->clock->now, (uint32_t)(cpu->clock->now >> 32));
 	record_address_space(cpu);
 	RECORD(cpu, TRACE_STACK, cpu->gpr[STACK_POINTER]);
 	RECORD(cpu, TRACE_MASK, cpu->sr & MASK_BITS);
 	notify_plain(cpu, CPU_EVENT_STATE_REPLACED);
+	cluster_make_current(before);
+}
+
+void cpu_announce_new_state(struct cpu *cpu)
+{
+	FOR_EACH_CORE (core, cpu)
+		if (core->recorder)
+			announce_core(core);
 }
 
 void cpu_resume_recording(struct cpu *cpu, bool in_place)
@@ -120,7 +156,10 @@ void cpu_resume_recording(struct cpu *cpu, bool in_place)
 	if (!cpu->recorder)
 		return;
 	recorder_set_muted(cpu->recorder, false);
-	cpu->block = cpu->paused_block;
+	FOR_EACH_CORE (core, cpu)
+		core->block = core->paused_block;
+	if (cpu->cluster)
+		cpu->cluster->recorded = cpu->cluster->recorded_at_pause;
 	if (!in_place)
 		cpu_announce_new_state(cpu);
 }

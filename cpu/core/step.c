@@ -244,6 +244,12 @@ void cpu_step(struct cpu *cpu)
 
 	cpu->totals.instructions++;
 	if (access_fetch(cpu, &attempt)) {
+		if (UNLIKELY(cpu->cluster) && cluster_defers(cpu, &attempt)) {
+			cpu->totals.instructions--;
+			if (has_breakpoint(&cpu->stops, cpu->pc))
+				cpu_pass_breakpoint(cpu);
+			return;
+		}
 		if (cpu->function_hooks.count && !cpu->block.insn_count &&
 		    !cpu->function_hooks.fired)
 			function_hooks_fire(cpu, cpu->pc);

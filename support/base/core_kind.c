@@ -19,7 +19,8 @@ static const struct core_traits traits[CORE_KINDS] = {
 	[CORE_QEMU] = { .pic = PIC_QEMU,
 			.level_pic = PIC_QEMU,
 			.edge_pic = PIC_QEMU,
-			.fp_flags_accumulate = true },
+			.fp_flags_accumulate = true,
+			.evbar_has_bit_12 = true },
 };
 
 const struct core_traits *core_traits(enum core_kind kind)

@@ -6,6 +6,8 @@
 
 enum core_kind { CORE_MOR1KX, CORE_OR1200, CORE_OR1KSIM, CORE_QEMU, CORE_KINDS };
 
+enum { MAX_CORES = 8 };
+
 /* In the order of enum core_kind, then NULL. */
 extern const char *const core_kind_names[];
 
@@ -23,6 +25,7 @@ struct core_traits {
 	enum pic_kind level_pic, edge_pic; /* with pic.edge_trigger 0 and 1 */
 	bool bus_error_blames_jump;	   /* EPCR is the jump, if its target cannot be fetched */
 	bool fp_flags_accumulate;	   /* FPCSR's flags are sticky, and only IEEE 754's five */
+	bool evbar_has_bit_12; /* Linux 6.1 may put its secondary cores' vectors there */
 };
 
 const struct core_traits *core_traits(enum core_kind kind);

@@ -16,6 +16,7 @@ enum { MOST_OVERDUE_CYCLES = 1 << 16 };
 struct queued_event {
 	uint64_t rank;
 	struct event *event;
+	struct clock *clock;
 };
 
 struct snapshot snapshot_saving(struct bytes *to, struct clock *clock)
@@ -30,10 +31,12 @@ struct snapshot snapshot_loading(struct cursor from, struct clock *clock)
 
 void snapshot_part(struct snapshot *snapshot, const char *format, ...)
 {
+	const size_t length = strlen(snapshot->prefix);
 	va_list arguments;
 
+	memcpy(snapshot->part, snapshot->prefix, length);
 	va_start(arguments, format);
-	vsnprintf(snapshot->part, sizeof(snapshot->part), format, arguments);
+	vsnprintf(snapshot->part + length, sizeof(snapshot->part) - length, format, arguments);
 	va_end(arguments);
 }
 
@@ -196,7 +199,8 @@ static void visit_event(struct snapshot *snapshot, const char *name, struct even
 	clock_cancel(snapshot->clock, event);
 	event->when = values[WHEN];
 	if (values[RANK])
-		(void)vector_push(&snapshot->events, (struct queued_event){ values[RANK], event });
+		(void)vector_push(&snapshot->events,
+				  (struct queued_event){ values[RANK], event, snapshot->clock });
 }
 
 void snapshot_fields(struct snapshot *snapshot, const struct field *fields, void *base)
@@ -226,7 +230,7 @@ bool snapshot_finish(struct snapshot *snapshot)
 
 	vector_sort(&snapshot->events, compare_ranks);
 	for (size_t i = 0; i < snapshot->events.count; i++)
-		clock_schedule(snapshot->clock, events[i].event, events[i].event->when);
+		clock_schedule(events[i].clock, events[i].event, events[i].event->when);
 	if (vector_failed(&snapshot->events) || (snapshot->to && snapshot->to->failed))
 		snapshot->failed = !fail_no_memory(&snapshot->problem);
 	vector_free(&snapshot->events);

@@ -19,8 +19,9 @@ struct snapshot {
 	bool failed; /* sticky: nothing more is loaded */
 	struct error problem;
 
-	struct clock *clock;
-	uint64_t epoch; /* added to the cycle of each event that is loaded */
+	struct clock *clock; /* of the events that follow */
+	uint64_t epoch;	     /* added to the cycle of each event that is loaded */
+	char prefix[8];	     /* of the parts that follow; tells cores apart */
 	char part[48];
 	struct bytes *to;
 	struct cursor all, next;

@@ -71,6 +71,7 @@ struct recording_context {
 	const char *configuration; /* the text, with any overrides */
 	const char *timing_model;  /* its name in cpu/timing/models.def */
 	uint64_t clock_period_ps;
+	uint32_t core_count; /* 1 to MAX_CORES; to a writer 0 is 1 */
 	struct recorded_cache icache, dcache;
 	const struct recorded_region *regions;
 	size_t region_count;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "support/base/core_kind.h"
 #include "support/base/worker_pool.h"
 #include "support/trace/metadata.h"
 #include "support/trace/version2/migration.h"
@@ -149,6 +150,9 @@ static bool read_context(struct reader *reader, struct error *err)
 		reader->format.has_values = true;
 		cost_names_decode(&from, &reader->format.charges);
 	}
+	reader->context.core_count = 1;
+	if (!reader->migration && from.left)
+		reader->context.core_count = (uint32_t)max_u64(cursor_at_most(&from, MAX_CORES), 1);
 	if (from.failed)
 		return fail_damaged(reader, reader->record_offset, err);
 	return !reader->format.charges.unknown_cause ||

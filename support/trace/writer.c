@@ -26,7 +26,8 @@ struct writer {
 	uint64_t idle_cycles;	    /* in the current chunk */
 	struct bytes parts[PART_COUNT];
 	struct packer packer;
-	struct page_map map;
+	uint32_t core, core_count;
+	struct page_map maps[]; /* of each core */
 };
 
 static void write_start(struct writer *writer, const struct recording_context *context)
@@ -39,23 +40,33 @@ static void write_start(struct writer *writer, const struct recording_context *c
 			 writer->builder.tables.with_addresses ? RECORDING_HAS_ADDRESSES : 0);
 	context_encode(writer->parts, context);
 	cost_names_encode(writer->parts);
+	if (writer->core_count > 1)
+		bytes_put_number(writer->parts, writer->core_count);
 	packer_write_part(&writer->packer, RECORD_CONTEXT, writer->parts);
 	if (context->image && context->image_size <= MAX_IMAGE_BYTES)
 		packer_write_image(&writer->packer, context->image, context->image_size);
 }
 
-/* Repeats the mappings at the start of a chunk, which can then be read without earlier ones. */
-static void repeat_page_map(struct writer *writer)
+static void repeat_core(struct writer *writer, uint32_t core)
 {
-	const struct page_map *map = &writer->map;
-	struct trace_event event;
+	const struct page_map *map = &writer->maps[core];
+	struct trace_event event = { TRACE_CORE, .values = { core } };
 
+	if (writer->core_count > 1)
+		builder_add_event(&writer->builder, &event);
 	if (map->space)
 		builder_add_event(&writer->builder,
 				  &(struct trace_event){ TRACE_SPACE, .values = { map->space } });
 	for (uint32_t page = 0, found = 0; found < map->count && page_map_next(map, &page, &event);
 	     found++)
 		builder_add_event(&writer->builder, &event);
+}
+
+/* Repeats the mappings at the start of a chunk, which can then be read without earlier ones. */
+static void repeat_page_maps(struct writer *writer)
+{
+	for (uint32_t i = 1; i <= writer->core_count; i++)
+		repeat_core(writer, (writer->core + i) % writer->core_count);
 }
 
 static void start_chunk(struct writer *writer)
@@ -65,7 +76,7 @@ static void start_chunk(struct writer *writer)
 		FIRST_CHUNK_BLOCKS + writer->before.instructions / 2, CHUNK_BLOCKS);
 	writer->has_events = false;
 	writer->idle_cycles = 0;
-	repeat_page_map(writer);
+	repeat_page_maps(writer);
 }
 
 static void end_chunk(struct writer *writer)
@@ -87,10 +98,12 @@ static void end_chunk(struct writer *writer)
 struct writer *writer_create(const struct byte_sink *sink, const struct recording_context *context,
 			     bool with_addresses)
 {
-	struct writer *writer = calloc(1, sizeof(*writer));
+	const uint32_t core_count = (uint32_t)max_u64(context->core_count, 1);
+	struct writer *writer = calloc(1, sizeof(*writer) + core_count * sizeof(*writer->maps));
 
 	if (!writer)
 		return NULL;
+	writer->core_count = core_count;
 	writer->packer.sink = *sink;
 	writer->packer.content = with_addresses ? FRAME_TRACE : FRAME_CONTROL_FLOW;
 	writer->builder.tables.with_addresses = with_addresses;
@@ -153,8 +166,10 @@ void writer_add_event(struct writer *writer, const struct trace_event *event)
 
 	if (builder_failed(&writer->builder) ||
 	    (serves_addresses && !writer->builder.tables.with_addresses) ||
-	    !page_map_apply(&writer->map, event))
+	    !page_map_apply(&writer->maps[writer->core], event))
 		return;
+	if (event->kind == TRACE_CORE)
+		writer->core = event->values[0];
 	if (event->kind == TRACE_IDLE)
 		writer->idle_cycles += trace_idle_cycles(event);
 	builder_add_event(&writer->builder, event);

@@ -87,7 +87,8 @@ static bool dump(struct recording *recording, FILE *out, struct error *err)
 
 static bool place(struct recording *recording, FILE *out, struct error *err)
 {
-	return place_report(recording, &(struct rebuild_request){ "RAM", FORMAT_CSV, 0 }, out, err);
+	return place_report(recording, &(struct rebuild_request){ "RAM", .format = FORMAT_CSV },
+			    out, err);
 }
 
 static bool profile(struct recording *recording, FILE *out, struct error *err)

@@ -16,7 +16,7 @@ enum { MAX_CHECKPOINTS = 48 };
 /* When a checkpoint was taken, and how far the input log and the log of edits had got. */
 struct history_position {
 	uint64_t instructions;
-	uint64_t handler_entry_cycle;
+	uint64_t handler_entry;
 	struct input_position input;
 	size_t edits;
 };

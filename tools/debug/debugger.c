@@ -28,24 +28,27 @@ static void forget_ending(struct debugger *debugger)
 		debugger->reached = END_NONE;
 }
 
-static void apply_edit(struct debugger *debugger, const struct machine_edit *edit,
-		       const uint8_t *bytes)
+static void apply_edit(struct debugger *debugger, struct machine_edit edit, const uint8_t *bytes)
 {
-	if (!edit_has_effect(debugger->machine, edit, bytes))
+	struct cpu *chosen = debugger->machine->cpu;
+
+	edit.core = cpu_core_number(chosen);
+	if (!edit_has_effect(debugger->machine, &edit, bytes))
 		return;
-	history_apply_edit(&debugger->history, edit, bytes);
+	history_apply_edit(&debugger->history, &edit, bytes);
+	debugger->machine->cpu = chosen;
 	if (!debugger->machine->nop_calls.exited)
 		forget_ending(debugger);
 }
 
 void debugger_set_gpr(struct debugger *debugger, uint32_t number, uint32_t value)
 {
-	apply_edit(debugger, &(struct machine_edit){ EDIT_GPR, number, value, 0 }, NULL);
+	apply_edit(debugger, (struct machine_edit){ EDIT_GPR, number, .value = value }, NULL);
 }
 
 void debugger_set_spr(struct debugger *debugger, uint32_t number, uint32_t value)
 {
-	apply_edit(debugger, &(struct machine_edit){ EDIT_SPR, number, value, 0 }, NULL);
+	apply_edit(debugger, (struct machine_edit){ EDIT_SPR, number, .value = value }, NULL);
 }
 
 void debugger_set_pc(struct debugger *debugger, uint32_t pc)
@@ -53,7 +56,7 @@ void debugger_set_pc(struct debugger *debugger, uint32_t pc)
 	const struct machine *machine = debugger->machine;
 	bool restarts = pc == cpu_reset_vector(&machine->processor) && pc != cpu_pc(machine->cpu);
 
-	apply_edit(debugger, &(struct machine_edit){ EDIT_PC, 0, pc, 0 }, NULL);
+	apply_edit(debugger, (struct machine_edit){ EDIT_PC, .value = pc }, NULL);
 	if (restarts)
 		checker_see_restart(debugger->run.monitors->checker);
 }
@@ -61,11 +64,11 @@ void debugger_set_pc(struct debugger *debugger, uint32_t pc)
 bool debugger_write(struct debugger *debugger, uint32_t address, const void *bytes, size_t size,
 		    struct error *err)
 {
-	const struct machine_edit write = { EDIT_MEMORY, address, 0, size };
+	const struct machine_edit write = { EDIT_MEMORY, address, .size = size };
 
 	if (!edit_is_possible(debugger->machine, &write, err))
 		return false;
-	apply_edit(debugger, &write, bytes);
+	apply_edit(debugger, write, bytes);
 	return true;
 }
 
@@ -155,6 +158,11 @@ struct history_report debugger_history(const struct debugger *debugger)
 		.bytes = checkpoints->count ? checkpoints->bytes + checkpoints->log_bytes : 0,
 		.budget = checkpoints->budget,
 	};
+}
+
+void debugger_replay_slice(struct debugger *debugger)
+{
+	history_replay(&debugger->history, NEVER);
 }
 
 bool debugger_is_in_past(const struct debugger *debugger)

@@ -106,6 +106,9 @@ struct stop_event {
  * How far to run; all zero means "continue". Stoppoints stop every run, except a breakpoint at the
  * starting PC. Going forwards, a watchpoint stops after the access; going backwards, before it,
  * with the PC at the instruction.
+ *
+ * All cores run, but a request counts and follows the one that is machine->cpu when it is made.
+ * Afterwards machine->cpu is the core that caused the stop.
  */
 struct resume_request {
 	bool backwards;
@@ -136,7 +139,10 @@ bool debugger_is_at_goal(const struct debugger *debugger, const struct resume_re
 /* `poll` is called every 20 ms or so while the guest runs; true interrupts. It may be NULL. */
 void debugger_set_poll(struct debugger *debugger, bool (*poll)(void *context), void *context);
 
-/* Edits. An edit made in the past drops the future that history held. */
+/* While a core is given, the others run through stoppoints. NULL ends that. */
+void debugger_heed_only(struct debugger *debugger, const struct cpu *core);
+
+/* Edits, of the current core. An edit made in the past drops the future that history held. */
 
 void debugger_set_gpr(struct debugger *debugger, uint32_t number, uint32_t value);
 /* Writes the SPR as l.mtspr would in supervisor mode. */
@@ -174,6 +180,9 @@ struct history_report {
 struct history_report debugger_history(const struct debugger *debugger);
 
 /* Whether the machine is at a time that it has already run through. */
+/* In the past: runs on for a while, to the present at most. Reports no stop. */
+void debugger_replay_slice(struct debugger *debugger);
+
 bool debugger_is_in_past(const struct debugger *debugger);
 
 #endif

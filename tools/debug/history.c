@@ -1,5 +1,6 @@
 #include "tools/debug/history.h"
 
+#include "cpu/core/debug.h"
 #include "cpu/core/state.h"
 #include "support/host/host_time.h"
 
@@ -34,18 +35,27 @@ static uint64_t instructions_of(const struct history *history)
 	return cpu_instructions(history->machine->cpu);
 }
 
+/* None of the counts ever falls, so their sum orders a run's timestamps. */
+static uint64_t moment_of(struct timestamp time)
+{
+	return time.cycle + time.instructions + time.turns;
+}
+
 static struct timestamp current_time(const struct history *history)
 {
-	uint64_t now = history->machine->clock.now;
+	const struct machine *machine = history->machine;
+	struct timestamp now = { machine->clock.now, instructions_of(history),
+				 cpu_turns(machine->cpu), false };
 
-	return (struct timestamp){ now, history->handler_entry_cycle == now };
+	now.entered = history->handler_entry == moment_of(now);
+	return now;
 }
 
 void history_open(struct history *history, struct machine *machine, uint64_t budget)
 {
 	*history = (struct history){ .machine = machine,
 				     .checkpoints = { .machine = machine, .budget = budget },
-				     .handler_entry_cycle = NEVER,
+				     .handler_entry = NEVER,
 				     .slice_cycles = LONGEST_SLICE };
 }
 
@@ -64,7 +74,7 @@ void history_clear(struct history *history)
 	checkpoints_clear(&history->checkpoints);
 	bytes_free(&history->edits);
 	history->edits_done = 0;
-	history->handler_entry_cycle = NEVER;
+	history->handler_entry = NEVER;
 	input_log_keep_from(history->machine->input_log, NEVER);
 }
 
@@ -103,7 +113,7 @@ static void take_checkpoint(struct history *history)
 	count_logs(history);
 	checkpoints_take(
 		&history->checkpoints,
-		&(struct history_position){ instructions_of(history), history->handler_entry_cycle,
+		&(struct history_position){ instructions_of(history), history->handler_entry,
 					    input_log_position(log), history->edits_done });
 	count_logs(history);
 	restart_timing(history);
@@ -156,7 +166,7 @@ static void note_entry(struct history *history, enum cpu_stop stop)
 {
 	if ((stop == CPU_AT_BREAKPOINT || stop == CPU_STALLED) &&
 	    cpu_is_entering_interrupt(history->machine->cpu))
-		history->handler_entry_cycle = history->machine->clock.now;
+		history->handler_entry = moment_of(current_time(history));
 }
 
 void history_after_run(struct history *history, enum cpu_stop stop)
@@ -215,11 +225,11 @@ static bool has_reached(struct history *history, struct timestamp time)
 {
 	struct timestamp now = current_time(history);
 
-	if (now.cycle < time.cycle)
+	if (moment_of(now) < moment_of(time))
 		return false;
 	if (time.entered && !now.entered) {
 		cpu_enter_interrupt(history->machine->cpu);
-		history->handler_entry_cycle = now.cycle;
+		history->handler_entry = moment_of(now);
 	}
 	return true;
 }
@@ -259,15 +269,22 @@ static enum cpu_stop run_silently(struct machine *machine, uint64_t cycles, uint
 enum cpu_stop history_replay(struct history *history, uint64_t instruction_limit)
 {
 	struct machine *machine = history->machine;
-	uint64_t cycles =
-		min_u64(history->present.cycle, machine->clock.now + history->slice_cycles);
+	const struct timestamp now = current_time(history);
 	struct logged_edit past;
+	const struct timestamp goal = peek_edit(history, &past) ? past.time : history->present;
+	uint64_t cycles =
+		min_u64(now.cycle + history->slice_cycles, input_log_next_stop(machine->input_log));
 	enum cpu_stop stop;
 
-	if (peek_edit(history, &past))
-		cycles = min_u64(cycles, past.time.cycle);
-	stop = run_silently(machine, min_u64(cycles, input_log_next_stop(machine->input_log)),
-			    instruction_limit);
+	/* One core's instructions all take cycles, so there the cycle alone gives the time. */
+	if (now.cycle < goal.cycle || !goal.turns)
+		cycles = min_u64(cycles, goal.cycle);
+	else if (now.turns < goal.turns)
+		cpu_limit_turns(machine->cpu, goal.turns);
+	else
+		instruction_limit = min_u64(instruction_limit, goal.instructions);
+	stop = run_silently(machine, cycles, instruction_limit);
+	cpu_limit_turns(machine->cpu, NEVER);
 	note_entry(history, stop);
 	redo_input_and_edits(history);
 	take_checkpoint_if_due(history);
@@ -305,7 +322,7 @@ void history_go_back(struct history *history, uint64_t instructions)
 	}
 	checkpoints_restore(checkpoints, index);
 	input_log_rewind(history->machine->input_log, position.input);
-	history->handler_entry_cycle = position.handler_entry_cycle;
+	history->handler_entry = position.handler_entry;
 	history->edits_done = position.edits;
 	restart_timing(history);
 	redo_input_and_edits(history);

@@ -10,16 +10,19 @@
 #include "tools/debug/machine_edit.h"
 #include "tools/machine/snapshot/state.h"
 
-/* A cycle has two timestamps if an interrupt's handler is entered in it: before and after. */
+/*
+ * With several cores, many instructions and turns may share a cycle. There are two timestamps if an
+ * interrupt's handler is entered: before and after.
+ */
 struct timestamp {
-	uint64_t cycle;
+	uint64_t cycle, instructions, turns;
 	bool entered;
 };
 
 struct history {
 	struct machine *machine;
 	struct checkpoints checkpoints;
-	uint64_t handler_entry_cycle; /* the last cycle with a stop on entry to a handler */
+	uint64_t handler_entry; /* the moment_of the last stop on entry to a handler */
 
 	struct bytes edits; /* each a struct logged_edit, followed by its bytes */
 	size_t edits_done;  /* bytes of `edits` that have been applied */

@@ -14,6 +14,8 @@ struct debugger {
 	struct history history;
 	struct bytes power_on; /* the machine's state at power-on */
 
+	struct cpu *followed;	  /* the core of the resume request */
+	const struct cpu *heeded; /* see debugger_heed_only */
 	struct stop_event last_stop;
 	enum ending reached;		    /* the run's ending if the user does no more */
 	const struct kept_finding *finding; /* not yet shown as a stop */

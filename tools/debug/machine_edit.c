@@ -48,14 +48,16 @@ static bool memory_holds(const struct bus *bus, uint32_t address, const uint8_t 
 bool edit_has_effect(const struct machine *machine, const struct machine_edit *edit,
 		     const uint8_t *bytes)
 {
+	const struct cpu *cpu = cpu_core(machine->cpu, edit->core);
+
 	switch (edit->kind) {
 	case EDIT_GPR:
-		return cpu_gpr(machine->cpu, edit->target) != edit->value;
+		return cpu_gpr(cpu, edit->target) != edit->value;
 	case EDIT_SPR:
 		return edit->target >> SPR_GROUP_SHIFT != GROUP_SYSTEM ||
-		       cpu_spr(machine->cpu, edit->target) != edit->value;
+		       cpu_spr(cpu, edit->target) != edit->value;
 	case EDIT_PC:
-		return cpu_pc(machine->cpu) != edit->value;
+		return cpu_pc(cpu) != edit->value;
 	default:
 		return edit->size && !memory_holds(&machine->bus, edit->target, bytes, edit->size);
 	}
@@ -82,7 +84,7 @@ static void write_bytes(struct bus *bus, uint32_t address, const uint8_t *bytes,
 
 void edit_apply(struct machine *machine, const struct machine_edit *edit, const uint8_t *bytes)
 {
-	struct cpu *cpu = machine->cpu;
+	struct cpu *cpu = cpu_core(machine->cpu, edit->core);
 
 	if (edit->kind == EDIT_GPR) {
 		cpu_set_gpr(cpu, edit->target, edit->value);

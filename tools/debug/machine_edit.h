@@ -11,6 +11,7 @@ struct machine_edit {
 	uint32_t target; /* a register's number, or a physical address */
 	uint32_t value;
 	size_t size; /* of the bytes that go with EDIT_MEMORY */
+	uint32_t core;
 };
 
 bool edit_is_possible(const struct machine *machine, const struct machine_edit *edit,

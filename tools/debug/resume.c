@@ -1,5 +1,6 @@
 /* debugger_resume, and running forwards. reverse.c runs backwards. */
 #include "tools/debug/internal.h"
+#include "tools/machine/probes/os_probes.h"
 #include "tools/run/progress.h"
 
 #define POLL_INTERVAL 0.02
@@ -40,8 +41,12 @@ void debugger_note_finding(void *self, const struct kept_finding *kept)
 	cpu_halt(debugger->machine->cpu);
 }
 
+/* A task may reach its goal on another core, but only `arrived` can tell that it is the same. */
 bool debugger_is_at_goal(const struct debugger *debugger, const struct resume_request *request)
 {
+	if (debugger->machine->cpu != debugger->followed &&
+	    !(request->arrived && machine_os(debugger->machine)))
+		return false;
 	for (size_t i = 0; i < request->address_count; i++)
 		if (request->addresses[i] == cpu_pc(debugger->machine->cpu))
 			return !request->arrived ||
@@ -103,12 +108,26 @@ static bool find_cause(struct debugger *debugger, const struct resume_request *r
 	return stop->reason != STOP_NONE;
 }
 
+/* As advance, but the limit is on the followed core's own count. */
+static enum ending advance_core(struct debugger *debugger, uint64_t instruction_limit,
+				enum cpu_stop *stop)
+{
+	enum ending ending;
+
+	if (cpu_core_count(debugger->followed) == 1 || instruction_limit == NEVER)
+		return advance(debugger, instruction_limit, stop);
+	cpu_limit_core(debugger->followed, instruction_limit);
+	ending = advance(debugger, LAST_CYCLE, stop);
+	cpu_limit_core(debugger->followed, NEVER);
+	return ending;
+}
+
 static struct stop_event run_forwards(struct debugger *debugger,
 				      const struct resume_request *request)
 {
 	struct cpu *cpu = debugger->machine->cpu;
 	bool asks_each = request->arrived && !request->address_count;
-	uint64_t asked = cpu_instructions(cpu);
+	uint64_t asked = cpu_core_instructions(cpu);
 	uint64_t goal = request->instructions
 				? asked + min_u64(request->instructions, NEVER - asked)
 				: NEVER;
@@ -117,8 +136,8 @@ static struct stop_event run_forwards(struct debugger *debugger,
 	cpu_pass_breakpoint(cpu);
 	while (stop.reason == STOP_NONE) {
 		enum cpu_stop why;
-		enum ending ending = advance(debugger, asks_each ? asked + 1 : goal, &why);
-		uint64_t count = cpu_instructions(cpu);
+		enum ending ending = advance_core(debugger, asks_each ? asked + 1 : goal, &why);
+		uint64_t count = cpu_core_instructions(cpu);
 
 		if (ending != END_NONE)
 			report_ending(debugger, ending, &stop);
@@ -167,6 +186,7 @@ struct stop_event debugger_resume(struct debugger *debugger, const struct resume
 	acknowledge_interrupt(debugger);
 	debugger->polled_at = wall_clock();
 	debugger->finding = NULL;
+	debugger->followed = debugger->machine->cpu;
 	*stop = run_to_goal(debugger, request);
 	progress_erase(debugger->run.control->progress);
 	if (!machine_flush(debugger->machine, &debugger->run.outcome.explanation))

@@ -10,6 +10,7 @@ struct past_stop {
 	struct watch_hit hit;
 	uint64_t instructions; /* the count before the instruction that stopped */
 	uint32_t pc;
+	struct cpu *core;
 };
 
 static uint64_t count_of(const struct debugger *debugger)
@@ -25,19 +26,20 @@ static bool must_give_up(struct debugger *debugger)
 static void note_stop(const struct debugger *debugger, const struct resume_request *request,
 		      enum cpu_stop why, struct past_stop *last)
 {
-	const struct cpu *cpu = debugger->machine->cpu;
+	struct cpu *cpu = debugger->machine->cpu;
 	int point = stoppoints_find_hit(debugger, why);
 
 	if (point && why == CPU_AT_WATCHPOINT) {
 		struct watch_hit hit = cpu_watch_hit(cpu);
 
-		*last = (struct past_stop){ STOP_WATCHPOINT, point, hit, count_of(debugger) - 1,
-					    hit.pc };
+		*last = (struct past_stop){ STOP_WATCHPOINT,	    point,  hit,
+					    count_of(debugger) - 1, hit.pc, cpu };
 	} else if (point || (why == CPU_AT_BREAKPOINT && debugger_is_at_goal(debugger, request))) {
 		*last = (struct past_stop){ .reason = point ? STOP_BREAKPOINT : STOP_ARRIVED,
 					    .point = point,
 					    .instructions = count_of(debugger),
-					    .pc = cpu_pc(cpu) };
+					    .pc = cpu_pc(cpu),
+					    .core = cpu };
 	}
 }
 
@@ -66,15 +68,16 @@ static bool can_reach(const struct history *history, uint64_t instructions)
 static void go_to_stop(struct debugger *debugger, const struct past_stop *found)
 {
 	struct history *history = &debugger->history;
-	struct cpu *cpu = debugger->machine->cpu;
+	struct cpu *cpu = found->core;
 
 	history_go_back(history, found->instructions);
-	if (cpu_pc(cpu) == found->pc || !cpu_add_breakpoint(cpu, found->pc))
-		return;
-	while (history_is_in_past(history) && cpu_pc(cpu) != found->pc &&
-	       count_of(debugger) == found->instructions)
-		history_replay(history, found->instructions + 1);
-	cpu_remove_breakpoint(cpu, found->pc);
+	if (cpu_pc(cpu) != found->pc && cpu_add_breakpoint(cpu, found->pc)) {
+		while (history_is_in_past(history) && cpu_pc(cpu) != found->pc &&
+		       count_of(debugger) == found->instructions)
+			history_replay(history, found->instructions + 1);
+		cpu_remove_breakpoint(cpu, found->pc);
+	}
+	debugger->machine->cpu = cpu;
 }
 
 /* Goes back to the last stop at or after the count `goal`, or else to `goal` with STOP_NONE. */
@@ -101,25 +104,37 @@ static struct past_stop go_back(struct debugger *debugger, const struct resume_r
 	}
 	if (!history_is_empty(history))
 		history_go_back(history, max_u64(goal, history_first(history)));
+	debugger->machine->cpu = debugger->followed;
 	return (struct past_stop){ .reason = count_of(debugger) == goal ? STOP_NONE
 									: STOP_HISTORY_START };
+}
+
+/* Takes back so many of the followed core's instructions, or fewer if others ran between them. */
+static struct past_stop take_back(struct debugger *debugger, const struct resume_request *request,
+				  uint64_t instructions)
+{
+	return go_back(debugger, request, cpu_position_of_core(debugger->followed) - instructions);
 }
 
 struct stop_event run_backwards(struct debugger *debugger, const struct resume_request *request)
 {
 	bool asks_each = request->arrived && !request->address_count;
-	uint64_t start = count_of(debugger);
+	const struct cpu *cpu = debugger->followed;
+	uint64_t start = cpu_core_instructions(cpu);
 	bool has_goal = request->instructions && request->instructions <= start;
 	uint64_t goal = has_goal ? start - request->instructions : 0;
 	struct past_stop found = { .reason = STOP_NONE };
 
-	while (found.reason == STOP_NONE && count_of(debugger) > goal) {
-		found = go_back(debugger, request, asks_each ? count_of(debugger) - 1 : goal);
-		if (found.reason != STOP_NONE || !asks_each)
+	if (!has_goal && !asks_each && count_of(debugger))
+		found = go_back(debugger, request, 0);
+	while (found.reason == STOP_NONE && cpu_core_instructions(cpu) > goal) {
+		found = take_back(debugger, request,
+				  asks_each ? 1 : cpu_core_instructions(cpu) - goal);
+		if (found.reason != STOP_NONE)
 			break;
-		if (request->arrived(request->context, debugger->machine))
+		if (asks_each && request->arrived(request->context, debugger->machine))
 			found.reason = STOP_ARRIVED;
-		else if (must_give_up(debugger))
+		else if (cpu_core_instructions(cpu) > goal && must_give_up(debugger))
 			found.reason = STOP_INTERRUPTED;
 	}
 	if (found.reason == STOP_NONE)

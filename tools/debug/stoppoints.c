@@ -129,7 +129,8 @@ static bool is_hit(const struct debugger *debugger, const struct stoppoint *poin
 
 int stoppoints_find_hit(const struct debugger *debugger, enum cpu_stop stop)
 {
-	if (stop != CPU_AT_BREAKPOINT && stop != CPU_AT_WATCHPOINT)
+	if ((stop != CPU_AT_BREAKPOINT && stop != CPU_AT_WATCHPOINT) ||
+	    (debugger->heeded && debugger->heeded != debugger->machine->cpu))
 		return 0;
 	for (size_t i = 0; i < debugger->stoppoints.count; i++) {
 		const struct stoppoint *point = &debugger->stoppoints.items[i];
@@ -139,6 +140,11 @@ int stoppoints_find_hit(const struct debugger *debugger, enum cpu_stop stop)
 			return point->number;
 	}
 	return 0;
+}
+
+void debugger_heed_only(struct debugger *debugger, const struct cpu *core)
+{
+	debugger->heeded = core;
 }
 
 bool stoppoints_any_enabled(const struct debugger *debugger)

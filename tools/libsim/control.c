@@ -101,12 +101,11 @@ bool orrery_is_stalled(const struct orrery *machine)
 }
 
 /* The debug unit's registers survive a reset, so that DSR can ask for a stall on reset. */
-void orrery_reset(struct orrery *machine)
+static void reset_core(struct orrery *machine, struct cpu *cpu)
 {
 	static const uint16_t cleared[] = { SPR_PMR,  SPR_TTMR, SPR_TTCR,  SPR_PICMR, SPR_EPCR,
 					    SPR_EEAR, SPR_ESR,	SPR_FPCSR, SPR_AECR,  SPR_AESR };
 	const struct cpu_config *processor = &machine->machine->processor;
-	struct cpu *cpu = machine->machine->cpu;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(cleared); i++)
 		cpu_set_spr(cpu, cleared[i], 0);
@@ -118,6 +117,12 @@ void orrery_reset(struct orrery *machine)
 		cpu_set_spr(cpu, SPR_DRR, cpu_spr(cpu, SPR_DRR) | vector_bit(VECTOR_RESET));
 		machine->stalled = true;
 	}
+}
+
+void orrery_reset(struct orrery *machine)
+{
+	for (uint32_t core = 0; core < orrery_core_count(machine); core++)
+		reset_core(machine, cpu_core(machine->machine->cpu, core));
 }
 
 int32_t orrery_exit_value(const struct orrery *machine)
@@ -155,15 +160,37 @@ size_t orrery_write_memory(struct orrery *machine, uint32_t address, const void 
 	return inspect_write(machine->machine, SPACE_PHYSICAL, address, from, size);
 }
 
+uint32_t orrery_core_count(const struct orrery *machine)
+{
+	return machine->machine->processor.core_count;
+}
+
+bool orrery_select_core(struct orrery *machine, uint32_t core)
+{
+	if (core < orrery_core_count(machine))
+		machine->selected_core = core;
+	return core < orrery_core_count(machine);
+}
+
+uint32_t orrery_running_core(const struct orrery *machine)
+{
+	return cpu_core_number(machine->machine->cpu);
+}
+
+static struct cpu *selected_core(const struct orrery *machine)
+{
+	return cpu_core(machine->machine->cpu, machine->selected_core);
+}
+
 uint32_t orrery_read_spr(const struct orrery *machine, uint16_t number)
 {
 	return number == SPR_NPC && machine->npc_flushed ? 0
-							 : cpu_spr(machine->machine->cpu, number);
+							 : cpu_spr(selected_core(machine), number);
 }
 
 void orrery_write_spr(struct orrery *machine, uint16_t number, uint32_t value)
 {
-	struct cpu *cpu = machine->machine->cpu;
+	struct cpu *cpu = selected_core(machine);
 
 	if (number >> SPR_GROUP_SHIFT == GROUP_DEBUG)
 		debug_unit_attach(cpu);
@@ -183,8 +210,8 @@ bool orrery_set_interrupt(struct orrery *machine, uint32_t line, bool raised)
 
 bool orrery_pulse_interrupt(struct orrery *machine, uint32_t line)
 {
-	if (line < PIC_LINES)
-		cpu_pulse_interrupt_line(machine->machine->cpu, line);
+	for (uint32_t core = 0; line < PIC_LINES && core < orrery_core_count(machine); core++)
+		cpu_pulse_interrupt_line(cpu_core(machine->machine->cpu, core), line);
 	return line < PIC_LINES;
 }
 

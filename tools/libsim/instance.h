@@ -20,6 +20,7 @@ struct orrery {
 	struct results results;
 	struct machine *machine;
 
+	uint32_t selected_core;
 	uint64_t deadline; /* of the present run */
 	bool stalled, suspended, failed;
 	bool npc_flushed; /* with --strict-npc: NPC reads 0 until the processor is released */

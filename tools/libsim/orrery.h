@@ -97,6 +97,15 @@ uint64_t orrery_clock_period_ps(const struct orrery *machine);
 size_t orrery_read_memory(struct orrery *machine, uint32_t address, void *to, size_t size);
 size_t orrery_write_memory(struct orrery *machine, uint32_t address, const void *from, size_t size);
 
+/*
+ * With --cores, the counts of instructions are sums, an interrupt line reaches every core, and the
+ * registers are those of the selected core, at first 0. Selecting fails if there is no such core.
+ */
+uint32_t orrery_core_count(const struct orrery *machine);
+bool orrery_select_core(struct orrery *machine, uint32_t core);
+/* The core that is making a callback, or else the one that ran last. */
+uint32_t orrery_running_core(const struct orrery *machine);
+
 /* Every register is an SPR, and these act like the supervisor's l.mfspr and l.mtspr. */
 #define ORRERY_PC 16
 #define ORRERY_SR 17

@@ -75,9 +75,12 @@ bool machine_poll_host(struct machine *machine, struct error *err)
 
 static bool would_notice_input(const struct machine *machine, const struct device *device)
 {
-	bool notices = device->type->interrupts_on_input(device) &&
-		       cpu_accepts_interrupt(machine->cpu, irq_pic_input(device->input_irq));
+	bool notices = false;
 
+	for (uint32_t core = 0; core < machine->processor.core_count; core++)
+		notices |= device->type->interrupts_on_input(device) &&
+			   cpu_accepts_interrupt(cpu_core(machine->cpu, core),
+						 irq_pic_input(device->input_irq));
 	FOR_OBSERVERS (at, machine, sees_polling)
 		notices = notices || at->sees_polling(at->self, device);
 	return notices;

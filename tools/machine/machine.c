@@ -68,14 +68,21 @@ static void set_pic_input(void *self, uint32_t input, bool raised)
 {
 	const struct machine *machine = self;
 
-	cpu_set_interrupt_line(machine->cpu, input, raised);
+	(void)raised;
+	for (uint32_t core = 0; core < machine->processor.core_count; core++)
+		cpu_set_interrupt_line(cpu_core(machine->cpu, core), input,
+				       irq_input_is_high(&machine->pic, input) ||
+					       irq_input_is_high(&machine->core_pics[core], input));
 }
 
 static bool pic_input_is_unmasked(const void *self, uint32_t input)
 {
 	const struct machine *machine = self;
 
-	return cpu_spr(machine->cpu, SPR_PICMR) >> input & 1;
+	for (uint32_t core = 0; core < machine->processor.core_count; core++)
+		if (cpu_spr(cpu_core(machine->cpu, core), SPR_PICMR) >> input & 1)
+			return true;
+	return false;
 }
 
 void machine_drive_line(struct machine *machine, uint32_t line, bool raised)
@@ -136,6 +143,8 @@ static bool attach_devices(struct machine *machine, struct error *err)
 	machine->pic = (struct irq_sink){ .set_input = set_pic_input,
 					  .is_unmasked = pic_input_is_unmasked,
 					  .self = machine };
+	for (uint32_t core = 0; core < MAX_CORES; core++)
+		machine->core_pics[core] = machine->pic;
 	machine->wiring = (struct device_wiring){
 		.bus = &machine->bus,
 		.clock = &machine->clock,
@@ -147,9 +156,11 @@ static bool attach_devices(struct machine *machine, struct error *err)
 		.reporter = config->reporter,
 		.vapi = machine->setup.vapi,
 		.pic = &machine->pic,
+		.core_pics = machine->core_pics,
+		.core_count = machine->processor.core_count,
 		.self = machine,
 	};
-	if (!virtio_fill_slots(config, err))
+	if (!virtio_fill_slots(config, err) || !add_ompic(config, &machine->processor, err))
 		return false;
 	for (const struct section *section = config->first; section; section = section->next) {
 		const struct device_type *type = device_type_named(section->type->name);
@@ -220,7 +231,7 @@ static bool build(struct machine *machine, struct error *err)
 	       attach_memories(&machine->bus, config, err) && attach_devices(machine, err) &&
 	       bus_open(&machine->bus, err) &&
 	       configure_hierarchy(config, &machine->bus, &machine->processor.timing, err) &&
-	       load_devices(machine, err) &&
+	       check_cores(config, &machine->processor, err) && load_devices(machine, err) &&
 	       load_memories(&machine->bus, config, setup->image, setup->image_path, err) &&
 	       semihosting_create(machine, err) && open_devices(machine, err) &&
 	       disks_add_files(&machine->disks, &machine->files, err) &&
@@ -249,6 +260,10 @@ static bool begin_files(struct machine *machine, const struct recording_target *
 				 "--mprofile or --profile");
 	if (!target_count && !machine->setup.needs_recorder)
 		return file_set_begin(&machine->files, err);
+	if (machine->processor.core_count > 1 &&
+	    (machine->setup.needs_recorder || recorded_part_is_wanted(machine->setup.config)))
+		return fail(err, "--check, --record-from and --record-until cannot follow several "
+				 "cores yet");
 	if (!machine_describe_for_recording(machine, targets, target_count, err) ||
 	    !recorded_part_open(&machine->recorded_part, machine->setup.config,
 				machine->setup.image, &machine->recording_context, err) ||
@@ -260,6 +275,24 @@ static bool begin_files(struct machine *machine, const struct recording_target *
 	return machine->recorder != NULL;
 }
 
+static void attach_translators(const struct machine *machine)
+{
+	struct error why;
+
+	/* A translated l.swa does not yet know of other cores' reservations. */
+	if (machine->processor.core_count > 1)
+		return;
+	for (uint32_t core = 0;
+	     machine->setup.engine == ENGINE_TRANSLATOR && core < machine->processor.core_count;
+	     core++) {
+		if (!translator_attach(cpu_core(machine->cpu, core), &why)) {
+			report_warning(&machine->setup.config->reporter,
+				       "%s; using the interpreter", why.message);
+			return;
+		}
+	}
+}
+
 bool machine_start(struct machine *machine, const struct recording_target *targets,
 		   size_t target_count, struct error *err)
 {
@@ -267,8 +300,8 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 		.bus = &machine->bus,
 		.clock = &machine->clock,
 		.host = { on_nop, machine },
+		.current = &machine->cpu,
 	};
-	struct error why;
 
 	FOR_OBSERVERS (at, machine, starting)
 		if (!at->starting(at->self, err))
@@ -282,9 +315,7 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 	machine->cpu = cpu_create(&machine->processor, &wiring, err);
 	if (!machine->cpu)
 		return false;
-	if (machine->setup.engine == ENGINE_TRANSLATOR && !translator_attach(machine->cpu, &why))
-		report_warning(&machine->setup.config->reporter, "%s; using the interpreter",
-			       why.message);
+	attach_translators(machine);
 	allocator_probes_start(machine);
 	os_probes_start(machine);
 	machine->error_printer =

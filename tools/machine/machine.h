@@ -52,10 +52,11 @@ struct machine {
 	struct nop_calls nop_calls;
 	struct semihosting *semihosting; /* or NULL */
 	struct channel *file_server;	 /* semihosting's, or NULL */
-	struct cpu *cpu;
+	struct cpu *cpu; /* the core that runs or ran last, or that a debugger has chosen */
 	struct device *devices;
 	struct device_wiring wiring;
-	struct irq_sink pic;
+	struct irq_sink pic;		       /* for the lines that reach every core */
+	struct irq_sink core_pics[MAX_CORES];  /* for those of one core */
 	struct irq_line host_lines[PIC_LINES]; /* those that an embedding program drives */
 	struct boot boot;
 	struct reboots reboots;

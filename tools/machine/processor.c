@@ -88,6 +88,8 @@ bool configure_processor(const struct config *config, struct cpu_config *cpu, st
 
 	*cpu = (struct cpu_config){
 		.core = core,
+		.core_count = section_u32(section, "cores"),
+		.schedule_seed = (uint64_t)section_number(section, "schedule_seed"),
 		.vr = section_u32(section, "ver") << 24 | section_u32(section, "cfg") << 16 |
 		      section_u32(section, "rev"),
 		.upr = section_u32(section, "upr"),
@@ -115,5 +117,28 @@ bool configure_processor(const struct config *config, struct cpu_config *cpu, st
 	if (cpu->reset_address % 4)
 		return fail(err, "%s: cpu.reset_address must be a multiple of 4",
 			    section_setting(section, "reset_address")->origin);
+	return true;
+}
+
+bool add_ompic(struct config *config, const struct cpu_config *cpu, struct error *err)
+{
+	const char *origin = section_setting(config_section(config, "cpu"), "cores")->origin;
+
+	return cpu->core_count == 1 || config_count(config, "ompic") ||
+	       (config_override(config, "ompic[0].baseaddr=0x98000000", origin, err) &&
+		config_override(config, "ompic[0].irq=1", origin, err));
+}
+
+bool check_cores(const struct config *config, const struct cpu_config *cpu, struct error *err)
+{
+	const struct section *section = config_section(config, "cpu");
+
+	if (cpu->core_count == 1)
+		return !cpu->schedule_seed ||
+		       fail(err, "%s: one core has no schedule to vary; add --cores=N",
+			    section_setting(section, "schedule_seed")->origin);
+	if (timing_is_on(&cpu->timing))
+		return fail(err, "%s: several cores cannot be timed yet; add --timing=off",
+			    section_setting(section, "cores")->origin);
 	return true;
 }

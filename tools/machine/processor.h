@@ -7,4 +7,10 @@
 
 bool configure_processor(const struct config *config, struct cpu_config *cpu, struct error *err);
 
+/* Gives a board of several cores an ompic, unless it has a section for one. */
+bool add_ompic(struct config *config, const struct cpu_config *cpu, struct error *err);
+
+/* Refuses what cannot be simulated with this many cores. */
+bool check_cores(const struct config *config, const struct cpu_config *cpu, struct error *err);
+
 #endif

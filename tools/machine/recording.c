@@ -101,6 +101,7 @@ bool machine_describe_for_recording(struct machine *machine, const struct record
 		.configuration = config_to_text(machine->setup.config),
 		.timing_model = timing_model_names[timing->model],
 		.clock_period_ps = machine->clock_period_ps,
+		.core_count = machine->processor.core_count,
 		.icache = record_cache(&timing->icache),
 		.dcache = record_cache(&timing->dcache),
 		.timing = *timing,

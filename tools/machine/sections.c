@@ -55,6 +55,8 @@ static const struct config_key cpu_keys[] = {
 	{ FLAG_KEY("doublefloat", 1) },
 	{ FLAG_KEY("mac", 1) },
 	{ WORD_KEY("core", CORE_MOR1KX, core_kind_names) },
+	{ NUMBER_KEY("cores", 1, 1, MAX_CORES) },
+	{ NUMBER_KEY("schedule_seed", 0, 0, INT64_MAX) },
 	{ WORD_KEY("timing", MODEL_DEFAULT, timing_model_names) },
 	{ WORD_KEY("predictor", PREDICTOR_STATIC, NAMES("static", "saturating", "gshare")),
 	  .traits = KEY_MOR1KX },

@@ -78,12 +78,12 @@ static void write_miss_rates(struct json *json, const struct machine *machine,
 	json_end(json);
 }
 
-static void write_totals(struct json *json, const struct machine *machine)
+/* With several cores, `cycles` is the time that has passed, and the causes add up all cores. */
+static void write_totals(struct json *json, const struct machine *machine, struct totals totals,
+			 uint64_t cycles)
 {
-	struct totals totals = cpu_totals(machine->cpu);
-
 	json_unsigned(json, "instructions", totals.instructions);
-	json_unsigned(json, "cycles", totals_cycles(&totals));
+	json_unsigned(json, "cycles", cycles);
 	json_number(json, "cpi", "%.9g", ratio(totals_cycles(&totals), totals.instructions));
 	json_unsigned(json, "fetches", totals.instructions);
 	json_unsigned(json, "reads", totals.reads);
@@ -98,12 +98,28 @@ static void write_totals(struct json *json, const struct machine *machine)
 	write_miss_rates(json, machine, &totals);
 }
 
+static void write_cores(struct json *json, const struct machine *machine)
+{
+	if (machine->processor.core_count == 1)
+		return;
+	json_begin_array(json, "cores", JSON_INDENTED);
+	for (uint32_t number = 0; number < machine->processor.core_count; number++) {
+		const struct cpu *core = cpu_core(machine->cpu, number);
+
+		json_begin_object(json, NULL, JSON_INDENTED);
+		write_totals(json, machine, cpu_core_totals(core), cpu_core_cycles(core));
+		json_end(json);
+	}
+	json_end(json);
+}
+
 void write_stats(struct output *out, const struct machine *machine, const struct outcome *outcome)
 {
 	struct json *json = &(struct json){ .sink = output_sink, .self = out };
 
 	json_begin_object(json, NULL, JSON_INDENTED);
-	write_totals(json, machine);
+	write_totals(json, machine, cpu_totals(machine->cpu), machine->clock.now);
+	write_cores(json, machine);
 	write_bpb(json, branch_statistics_of(machine));
 	findings_write_json(outcome->findings, json);
 	json_string(json, "ending", ending_name(outcome->ending));
@@ -151,6 +167,20 @@ static void print_hierarchy(struct output *out, const struct hierarchy_config *h
 			     counts[EVENT_COUNTER_IROW_MISS] + counts[EVENT_COUNTER_DROW_MISS]);
 }
 
+static void print_core_totals(struct output *out, const struct machine *machine)
+{
+	for (uint32_t number = 0; number < machine->processor.core_count; number++) {
+		const struct totals totals = cpu_core_totals(cpu_core(machine->cpu, number));
+
+		output_print(out,
+			     "  core %" PRIu32 "  %" PRIu64 " instructions, %.1f%% idle, %" PRIu64
+			     " coherence misses\n",
+			     number, totals.instructions,
+			     100 * ratio(totals.cycles[CAUSE_IDLE], totals_cycles(&totals)),
+			     totals.event_counts[EVENT_COUNTER_COHERENCE_MISS]);
+	}
+}
+
 void print_summary(struct output *out, const struct machine *machine)
 {
 	struct totals totals = cpu_totals(machine->cpu);
@@ -158,7 +188,7 @@ void print_summary(struct output *out, const struct machine *machine)
 
 	output_print(out,
 		     "sim: %" PRIu64 " instructions in %" PRIu64 " cycles, CPI %.3f (%s timing)\n",
-		     totals.instructions, cycles, ratio(cycles, totals.instructions),
+		     totals.instructions, machine->clock.now, ratio(cycles, totals.instructions),
 		     timing_model_names[machine->processor.timing.model]);
 	for (uint32_t i = 0; i < CAUSE_COUNT; i++)
 		if (totals.cycles[i])
@@ -166,6 +196,8 @@ void print_summary(struct output *out, const struct machine *machine)
 				     totals.cycles[i], 100 * ratio(totals.cycles[i], cycles));
 	print_miss_rates(out, machine, &totals);
 	print_hierarchy(out, &machine->processor.timing.hierarchy, totals.event_counts);
+	if (machine->processor.core_count > 1)
+		print_core_totals(out, machine);
 }
 
 static void print_cache(struct output *out, const char *title, const struct cache_config *cache)

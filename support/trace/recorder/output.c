@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "support/base/bytes.h"
+#include "support/base/core_kind.h"
 #include "support/host/host_file.h"
 #include "support/host/output.h"
 #include "support/trace/format.h"
@@ -33,7 +34,8 @@ struct destination {
 };
 
 struct outputs {
-	struct space_finder finder;
+	struct space_finder finders[MAX_CORES];
+	uint32_t core;
 	struct destination *lent; /* the file that outputs_lend chose, or NULL */
 	off_t lent_size;	  /* its size without the provisional end record */
 	size_t count;
@@ -191,7 +193,9 @@ static const uint32_t *add_blocks(struct outputs *outputs, const struct raw_trac
 
 void outputs_write_event(struct outputs *outputs, const struct trace_event *event)
 {
-	space_finder_see_event(&outputs->finder, event);
+	if (event->kind == TRACE_CORE)
+		outputs->core = event->values[0];
+	space_finder_see_event(&outputs->finders[outputs->core], event);
 	for (size_t i = 0; i < outputs->count; i++)
 		if (outputs->each[i].writer)
 			writer_add_event(outputs->each[i].writer, event);
@@ -205,8 +209,9 @@ static const uint32_t *add_watched_block(struct outputs *outputs, struct raw_tra
 	uint32_t tag = *trace.start;
 	struct trace_event event = { .kind = TRACE_SPACE };
 
-	if (space_finder_see_block(&outputs->finder, &trace.definitions[tag_index(tag)],
-				   trace.start + 1, &event.values[0]))
+	if (space_finder_see_block(&outputs->finders[outputs->core],
+				   &trace.definitions[tag_index(tag)], trace.start + 1,
+				   &event.values[0]))
 		outputs_write_event(outputs, &event);
 	trace.end = trace.start + tag_length(tag);
 	return add_blocks(outputs, &trace);
@@ -222,7 +227,7 @@ void outputs_write(struct outputs *outputs, const struct raw_trace *trace)
 
 			outputs_write_event(outputs, &event);
 			rest.start += tag_length(*rest.start);
-		} else if (outputs->finder.watching) {
+		} else if (outputs->finders[outputs->core].watching) {
 			rest.start = add_watched_block(outputs, rest);
 		} else {
 			rest.start = add_blocks(outputs, &rest);

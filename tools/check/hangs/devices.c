@@ -23,7 +23,7 @@ bool nothing_is_due(const struct machine *machine)
 
 	while (event && !matters(event))
 		event = event->next;
-	return !event;
+	return !event && !cpu_timer_is_armed(machine->cpu);
 }
 
 bool devices_are_busy(const struct machine *machine)

@@ -15,7 +15,7 @@ static void observe_steps(struct diagnosis *diagnosis, uint64_t first_cycle, boo
 void schedule_proof(struct diagnosis *diagnosis, uint64_t cycle, uint64_t step_limit)
 {
 	diagnosis->prover.stage = PROOF_FAILED;
-	diagnosis->proving = diagnosis->loop_tolerated = false;
+	diagnosis->proving = diagnosis->loop_tolerated = diagnosis->has_surveyed = false;
 	diagnosis->step_limit = step_limit;
 	observe_steps(diagnosis, cycle, false);
 }
@@ -31,12 +31,18 @@ void schedule_next_proof(struct diagnosis *diagnosis)
 		       USUAL_STEP_LIMIT);
 }
 
+static void forget_exceptions(struct diagnosis *diagnosis)
+{
+	for (uint32_t core = 0; core < diagnosis->machine->processor.core_count; core++)
+		diagnosis->exceptions[core] = (struct exceptions){ .returned_at = NEVER };
+}
+
 void notice_rewind(struct diagnosis *diagnosis)
 {
 	uint64_t now = diagnosis->machine->clock.now;
 
 	if (now < diagnosis->last_cycle) {
-		diagnosis->exceptions = (struct exceptions){ .returned_at = NEVER };
+		forget_exceptions(diagnosis);
 		diagnosis->accesses = (struct recent_accesses){ 0 };
 		diagnosis->suspicions.pending = false;
 		diagnosis->panic_seen_at = NEVER;
@@ -60,11 +66,31 @@ static void finish_with_task(struct diagnosis *diagnosis)
 		prover_widen(&diagnosis->prover);
 }
 
+/* Whether the prover is to see the step. Abandons an attempt that other cores make pointless. */
+static bool is_in_focus(struct diagnosis *diagnosis, const struct step_report *step)
+{
+	const struct machine *machine = diagnosis->machine;
+	const struct core_survey *survey = &diagnosis->survey;
+
+	if (!diagnosis->has_surveyed)
+		survey_cores(&diagnosis->survey, machine, diagnosis->exceptions);
+	diagnosis->has_surveyed = true;
+	if (survey->focus == machine->cpu && !step_meets_spin(survey, machine, step))
+		return true;
+	if (!survey->focus || survey->focus == machine->cpu ||
+	    (cpu_is_asleep(survey->focus) && !cpu_expects_interrupt(survey->focus)) ||
+	    !survey->cores[cpu_core_number(machine->cpu)].spins)
+		schedule_next_proof(diagnosis);
+	return false;
+}
+
 static void on_step(struct diagnosis *diagnosis, const struct step_report *step)
 {
 	struct loop_prover *prover = &diagnosis->prover;
 
-	prover->locates_any_task = open_fault(&diagnosis->exceptions, 0);
+	if (!is_in_focus(diagnosis, step))
+		return;
+	prover->locates_any_task = open_fault(exceptions_of(diagnosis), 0);
 	if (diagnosis->proving)
 		prover_step(prover, step);
 	else
@@ -118,7 +144,7 @@ static void resume_after_tick(struct diagnosis *diagnosis)
  */
 static void suspect_descent(struct diagnosis *diagnosis)
 {
-	const struct exceptions *exceptions = &diagnosis->exceptions;
+	const struct exceptions *exceptions = exceptions_of(diagnosis);
 	const struct taken_exception *first;
 	struct explanation *explanation;
 
@@ -137,14 +163,18 @@ static void on_exception(struct diagnosis *diagnosis, const struct exception_ent
 	struct loop_prover *prover = &diagnosis->prover;
 
 	notice_rewind(diagnosis);
-	exceptions_enter(&diagnosis->exceptions, diagnosis->machine, entry, gpr);
+	exceptions_enter(exceptions_of(diagnosis), diagnosis->machine, entry, gpr);
 	suspect_descent(diagnosis);
 	if (entry->vector == VECTOR_TICK && !(entry->sr & (SR_DME | SR_IME))) {
 		diagnosis->has_ticked = true;
-		sample_interrupted_task(diagnosis, innermost_exception(&diagnosis->exceptions));
+		sample_interrupted_task(diagnosis, innermost_exception(exceptions_of(diagnosis)));
 	}
 	if (prover->stage == PROOF_FAILED)
 		return;
+	if (diagnosis->machine->cpu != diagnosis->survey.focus) {
+		schedule_next_proof(diagnosis);
+		return;
+	}
 	prover_exception(prover, entry);
 	if (prover->stage == PROOF_FAILED && entry->vector == VECTOR_TICK && diagnosis->proving)
 		resume_after_tick(diagnosis);
@@ -173,7 +203,7 @@ static void on_event(void *self, const struct cpu_event *event)
 	else if (event->kind == CPU_EVENT_EXCEPTION)
 		on_exception(diagnosis, event->exception.entry, event->exception.gpr);
 	else
-		exceptions_return(&diagnosis->exceptions, diagnosis->machine);
+		exceptions_return(exceptions_of(diagnosis), diagnosis->machine);
 }
 
 static uint64_t on_device_digest(void *self, uint32_t address)
@@ -230,13 +260,20 @@ struct diagnosis *diagnosis_create(struct machine *machine, struct findings *fin
 
 	if (!diagnosis)
 		return NULL;
+	diagnosis->exceptions =
+		calloc_or_fail(machine->processor.core_count * sizeof(struct exceptions), err);
+	if (!diagnosis->exceptions) {
+		free(diagnosis);
+		return NULL;
+	}
 	diagnosis->machine = machine;
 	diagnosis->findings = findings;
 	diagnosis->script = script;
 	diagnosis->device_log = device_log;
 	machine_observe(machine, (struct machine_observer){ diagnosis, .sees_polling = sees_polling,
 							    .deadlocked = on_deadlock });
-	diagnosis->exceptions.returned_at = diagnosis->prover.deadline = NEVER;
+	forget_exceptions(diagnosis);
+	diagnosis->prover.deadline = NEVER;
 	diagnosis->panic_seen_at = NEVER;
 	diagnosis->observer =
 		(struct cpu_observer){ on_event, diagnosis,
@@ -249,8 +286,10 @@ struct diagnosis *diagnosis_create(struct machine *machine, struct findings *fin
 
 void diagnosis_destroy(struct diagnosis *diagnosis)
 {
-	if (diagnosis)
-		cpu_unobserve(diagnosis->machine->cpu, &diagnosis->observer);
+	if (!diagnosis)
+		return;
+	cpu_unobserve(diagnosis->machine->cpu, &diagnosis->observer);
+	free(diagnosis->exceptions);
 	free(diagnosis);
 }
 
@@ -262,16 +301,26 @@ void diagnosis_pause(struct diagnosis *diagnosis)
 		schedule_proof(diagnosis, diagnosis->last_cycle + FIRST_ATTEMPT, USUAL_STEP_LIMIT);
 }
 
+static bool waits_in_panic(struct machine *machine)
+{
+	for (uint32_t core = 0; core < machine->processor.core_count; core++) {
+		struct linux_view view =
+			inspect_linux_view(&machine->bus, cpu_core(machine->cpu, core));
+
+		if (linux_waits_in_panic(&machine->nop_calls.panic, &view))
+			return true;
+	}
+	return false;
+}
+
 /* The panic must last a while: a first look may come just before the kernel prints its message. */
 bool diagnosis_sees_panic(struct diagnosis *diagnosis)
 {
 	struct machine *machine = diagnosis->machine;
-	struct linux_view view = inspect_linux_view(&machine->bus, machine->cpu);
 	uint64_t now = machine->clock.now;
 
 	notice_rewind(diagnosis);
-	if (now - diagnosis->accesses.last_write_at < SETTLING_CYCLES ||
-	    !linux_waits_in_panic(&machine->nop_calls.panic, &view))
+	if (now - diagnosis->accesses.last_write_at < SETTLING_CYCLES || !waits_in_panic(machine))
 		return false;
 	diagnosis->panic_seen_at = min_u64(diagnosis->panic_seen_at, now);
 	return now - diagnosis->panic_seen_at >= SETTLING_CYCLES;

@@ -98,7 +98,7 @@ static bool came_at_once(const struct exceptions *exceptions, const struct machi
 	uint64_t attempts = is_fault(entry->vector) ? 1U + entry->in_delay_slot : 0;
 
 	return exceptions->returned_at != NEVER && entry->vector != VECTOR_SYSCALL &&
-	       cpu_instructions(machine->cpu) - exceptions->returned_at <= attempts;
+	       cpu_core_instructions(machine->cpu) - exceptions->returned_at <= attempts;
 }
 
 static void watch_storm(struct exceptions *exceptions, const struct machine *machine,
@@ -135,14 +135,14 @@ void exceptions_return(struct exceptions *exceptions, const struct machine *mach
 {
 	exceptions->depth -= exceptions->depth > 0;
 	exceptions->returned_from = cpu_spr(machine->cpu, SPR_PPC);
-	exceptions->returned_at = cpu_instructions(machine->cpu);
+	exceptions->returned_at = cpu_core_instructions(machine->cpu);
 }
 
 bool storm_has_lasted(const struct exceptions *exceptions, const struct machine *machine,
 		      uint64_t times)
 {
 	if (exceptions->returned_at != NEVER && !exceptions->depth &&
-	    cpu_instructions(machine->cpu) - exceptions->returned_at > 1)
+	    cpu_core_instructions(machine->cpu) - exceptions->returned_at > 1)
 		return false;
 	return exceptions->streak >= times;
 }

@@ -2,6 +2,7 @@
 #ifndef TOOLS_CHECK_HANGS_INTERNAL_H
 #define TOOLS_CHECK_HANGS_INTERNAL_H
 
+#include "tools/check/hangs/cores.h"
 #include "tools/check/hangs/devices.h"
 #include "tools/check/hangs/diagnosis.h"
 #include "tools/check/hangs/explanation.h"
@@ -43,7 +44,9 @@ struct diagnosis {
 	const struct script *script;   /* or NULL */
 	struct device_log *device_log; /* or NULL */
 	uint64_t last_cycle;
-	struct exceptions exceptions;
+	struct exceptions *exceptions; /* of each core */
+	struct core_survey survey;     /* for the attempt that is under way, if `has_surveyed` */
+	bool has_surveyed;
 	struct recent_accesses accesses;
 	uint64_t step_limit;	     /* of the attempt that is due */
 	uint64_t next_extra_attempt; /* the earliest cycle for an unscheduled attempt */
@@ -60,6 +63,11 @@ struct diagnosis {
 	struct suspicions suspicions;
 	struct loop_prover prover;
 };
+
+static inline struct exceptions *exceptions_of(const struct diagnosis *diagnosis)
+{
+	return &diagnosis->exceptions[cpu_core_number(diagnosis->machine->cpu)];
+}
 
 /* Both functions abandon the proof that is under way. */
 void schedule_proof(struct diagnosis *diagnosis, uint64_t cycle, uint64_t step_limit);

@@ -29,14 +29,6 @@ void prover_start(struct loop_prover *prover, struct machine *machine, uint64_t 
 	enter(prover, PROOF_WARMING);
 }
 
-static bool timer_is_armed(const struct machine *machine)
-{
-	for (const struct event *event = machine->clock.first; event; event = event->next)
-		if (cpu_owns_event(machine->cpu, event))
-			return true;
-	return false;
-}
-
 static void await_next_visit(struct loop_prover *prover)
 {
 	const struct machine *machine = prover->machine;
@@ -81,7 +73,7 @@ static void start_proving(struct loop_prover *prover)
 	flow->input_count = 0;
 	prover->loop.sr = 0;
 	prover->loop.branches = prover->loop.takes_exceptions = false;
-	prover->loop.timer_runs = timer_is_armed(prover->machine);
+	prover->loop.timer_runs = cpu_timer_is_armed(prover->machine->cpu);
 	for (uint32_t i = 0; i < flow->cell_count; i++)
 		flow->cells[i].tag.origin.bits = 0;
 	prover->devices_digest = devices_digest(prover->machine);
@@ -264,7 +256,7 @@ static bool is_doze(const struct step_report *step, const struct cpu *cpu)
 
 static void note_doze(struct loop_prover *prover, const struct step_report *step)
 {
-	if (prover->loop.under_tick || !timer_is_armed(prover->machine))
+	if (prover->loop.under_tick || !cpu_timer_is_armed(prover->machine->cpu))
 		prover->loop.dozes = true;
 	else
 		prover_start_under_tick(prover, step->pc, true);
@@ -301,7 +293,7 @@ void prover_step(struct loop_prover *prover, const struct step_report *step)
 
 	prover->steps++;
 	prover->loop.sr |= cpu_spr(machine->cpu, SPR_SR);
-	prover->loop.timer_runs |= timer_is_armed(machine);
+	prover->loop.timer_runs |= cpu_timer_is_armed(machine->cpu);
 	prover->loop.branches |= insn_info(&step->insn)->timing == TIMING_BRANCH ||
 				 insn_info(&step->insn)->timing == TIMING_JR;
 	if (step->insn.opcode == OP_rfe)

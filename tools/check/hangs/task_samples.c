@@ -35,7 +35,7 @@ static bool spins_in_handler(const struct exceptions *exceptions, const struct e
 void sample_looping_task(struct diagnosis *diagnosis)
 {
 	struct machine *machine = diagnosis->machine;
-	const struct exceptions *exceptions = &diagnosis->exceptions;
+	const struct exceptions *exceptions = exceptions_of(diagnosis);
 	const struct endless_loop *loop = &diagnosis->prover.loop;
 	struct explanation *explanation = NULL;
 

@@ -5,7 +5,6 @@
  */
 #include <inttypes.h>
 
-#include "cpu/core/interrupts.h"
 #include "cpu/isa/spr.h"
 #include "tools/check/findings_text.h"
 #include "tools/check/hangs/deadlocks.h"
@@ -16,6 +15,7 @@
 
 /* In cycles. A suspicion is held back for NOTE_DELAY, in case a proof turns it into an error. */
 enum { NOTE_DELAY = 1 << 21, LONG_IN_HANDLER = 1 << 27, DEADLOCK_INTERVAL = 1 << 24 };
+enum { LONG_HELD_LOCK = 1 << 26 };
 
 /* How many exceptions in a row raise a suspicion: during the run, and once it has ended. */
 enum { STORM = 10000, LIKELY_STORM = 100 };
@@ -60,11 +60,6 @@ static void print_suspicion(struct diagnosis *diagnosis)
 	diagnosis->suspicions.pending = false;
 }
 
-static bool is_asleep(const struct cpu *cpu)
-{
-	return cpu_spr(cpu, SPR_PMR) & (PMR_DOZE | PMR_SLEEP);
-}
-
 static bool line_ends_loop(const struct cpu *cpu, const struct endless_loop *loop, uint32_t line)
 {
 	return (loop->dozes || loop->sr & SR_IEE) && cpu_unmasks_line(cpu, line);
@@ -78,6 +73,15 @@ static bool input_could_end(const struct diagnosis *diagnosis, const struct endl
 
 	if (!device_awaits_input(device))
 		return false;
+	for (uint32_t i = 0; i < machine->processor.core_count; i++) {
+		const struct cpu *other = cpu_core(machine->cpu, i);
+
+		if (other != machine->cpu &&
+		    ((device->type->interrupts_on_input(device) &&
+		      cpu_accepts_interrupt(other, irq_pic_input(device->input_irq))) ||
+		     (!cpu_is_asleep(other) && input_could_change_memory(device))))
+			return true;
+	}
 	if ((device->type->interrupts_on_input(device) &&
 	     line_ends_loop(machine->cpu, loop, irq_pic_input(device->input_irq))) ||
 	    (loop->waits && input_could_change_memory(device)))
@@ -115,29 +119,51 @@ static bool proof_holds(const struct diagnosis *diagnosis)
 	const struct endless_loop *loop = &prover->loop;
 	bool ignores_devices = !loop->dozes && !(loop->sr & SR_IEE) && !loop->branches;
 
-	if (ignores_devices && open_fault(&diagnosis->exceptions, 0))
+	if (!survey_still_holds(&diagnosis->survey, diagnosis->machine))
+		return false;
+	if (ignores_devices && open_fault(exceptions_of(diagnosis), 0) &&
+	    diagnosis->machine->processor.core_count == 1)
 		return true;
 	return !devices_are_busy(diagnosis->machine) &&
 	       prover->devices_digest == devices_digest(diagnosis->machine) &&
 	       !awaits_input(diagnosis, loop);
 }
 
-/* Explains a guest that nothing can wake, if it sleeps or the prover lost its idle loop. */
-static bool explain_idleness(struct diagnosis *diagnosis, struct endless_loop *loop,
-			     struct explanation *explanation)
+static bool has_focus(const struct diagnosis *diagnosis)
+{
+	struct core_survey survey;
+
+	survey_cores(&survey, diagnosis->machine, diagnosis->exceptions);
+	return survey.focus == diagnosis->machine->cpu;
+}
+
+/* Makes the core that a verdict would be about the current one. */
+static void move_to_focus(struct diagnosis *diagnosis)
+{
+	struct core_survey survey;
+
+	survey.focus = diagnosis->survey.focus;
+	if (diagnosis->prover.stage == PROOF_FAILED)
+		survey_cores(&survey, diagnosis->machine, diagnosis->exceptions);
+	if (survey.focus)
+		diagnosis->machine->cpu = survey.focus;
+}
+
+/* Describes a guest that nothing can wake, if it sleeps or the prover lost its idle loop. */
+static bool describe_idleness(struct diagnosis *diagnosis, struct endless_loop *loop)
 {
 	struct machine *machine = diagnosis->machine;
 
-	*loop = (struct endless_loop){ .dozes = is_asleep(machine->cpu),
+	*loop = (struct endless_loop){ .dozes = cpu_is_asleep(machine->cpu),
 				       .sr = cpu_spr(machine->cpu, SPR_SR),
 				       .stack_pointer = cpu_gpr(machine->cpu, STACK_POINTER) };
 	if (!(loop->dozes || diagnosis->idle_proof_failed) || !nothing_is_due(machine) ||
-	    machine_expects_input(machine) || awaits_input(diagnosis, loop))
+	    machine_expects_input(machine) || awaits_input(diagnosis, loop) ||
+	    !has_focus(diagnosis))
 		return false;
 	loop->backtrace = findings_backtrace(machine);
 	if (loop->dozes)
 		loop->backtrace.pcs[0] = cpu_spr(machine->cpu, SPR_PPC);
-	explain_loop(explanation, machine, loop, &diagnosis->exceptions);
 	return true;
 }
 
@@ -146,15 +172,18 @@ static bool explain_proof(struct diagnosis *diagnosis, struct endless_loop *loop
 			  struct explanation *explanation)
 {
 	struct machine *machine = diagnosis->machine;
-	const struct exceptions *exceptions = &diagnosis->exceptions;
+	const struct exceptions *exceptions = exceptions_of(diagnosis);
+	const bool is_proved = diagnosis->prover.stage == PROOF_PROVED;
 
-	if (diagnosis->prover.stage != PROOF_PROVED)
-		return explain_idleness(diagnosis, loop, explanation);
-	*loop = diagnosis->prover.loop;
-	if (storm_has_lasted(exceptions, machine, 2))
+	if (is_proved)
+		*loop = diagnosis->prover.loop;
+	else if (!describe_idleness(diagnosis, loop))
+		return false;
+	if (is_proved && storm_has_lasted(exceptions, machine, 2))
 		explain_storm(explanation, machine, exceptions);
-	else
+	else if (open_fault(exceptions, 0) || !explain_held_lock(explanation, machine, 0))
 		explain_loop(explanation, machine, loop, exceptions);
+	note_cores(explanation, machine);
 	return true;
 }
 
@@ -203,7 +232,8 @@ static bool is_at_rest(const struct diagnosis *diagnosis)
 {
 	const struct machine *machine = diagnosis->machine;
 
-	return only_idle_task_can_run(machine) && !devices_are_busy(machine) &&
+	return only_idle_task_can_run(machine) && has_focus(diagnosis) &&
+	       !devices_are_busy(machine) &&
 	       !awaits_input(diagnosis, &(struct endless_loop){ .sr = SR_IEE });
 }
 
@@ -265,7 +295,7 @@ static enum verdict report_if_proved(struct diagnosis *diagnosis)
 
 static void warn_of_starvation(struct diagnosis *diagnosis)
 {
-	const struct exceptions *exceptions = &diagnosis->exceptions;
+	const struct exceptions *exceptions = exceptions_of(diagnosis);
 
 	if (diagnosis->warned_of_starvation || exceptions->starved < STORM ||
 	    exceptions->streak > 1 || exceptions->repeated.entry.vector != VECTOR_TICK)
@@ -279,13 +309,13 @@ static void warn_of_starvation(struct diagnosis *diagnosis)
 
 static bool has_lingered_in_fault(const struct diagnosis *diagnosis, uint64_t cycles)
 {
-	return open_fault(&diagnosis->exceptions, 0) &&
-	       diagnosis->machine->clock.now - diagnosis->exceptions.opened_at > cycles;
+	return open_fault(exceptions_of(diagnosis), 0) &&
+	       diagnosis->machine->clock.now - exceptions_of(diagnosis)->opened_at > cycles;
 }
 
 void suspect_storm(struct diagnosis *diagnosis, uint64_t times)
 {
-	const struct exceptions *exceptions = &diagnosis->exceptions;
+	const struct exceptions *exceptions = exceptions_of(diagnosis);
 	const struct exception_entry *entry = &exceptions->repeated.entry;
 	struct explanation *explanation;
 
@@ -301,7 +331,7 @@ void suspect_storm(struct diagnosis *diagnosis, uint64_t times)
 /* Skips faults with an MMU on: a kernel handles those all the time, and may halt within one. */
 static void suspect_open_fault(struct diagnosis *diagnosis)
 {
-	const struct taken_exception *fault = open_fault(&diagnosis->exceptions, 0);
+	const struct taken_exception *fault = open_fault(exceptions_of(diagnosis), 0);
 	struct explanation *explanation;
 
 	if (!fault || fault->entry.sr & (SR_DME | SR_IME))
@@ -311,20 +341,54 @@ static void suspect_open_fault(struct diagnosis *diagnosis)
 		explain_open_exception(explanation, diagnosis->machine, fault);
 }
 
-void diagnosis_note_open_fault(struct diagnosis *diagnosis)
+static void visit_cores(struct diagnosis *diagnosis, void (*visit)(struct diagnosis *diagnosis))
 {
-	print_suspicion(diagnosis);
+	struct cpu *current = diagnosis->machine->cpu;
+
+	for (uint32_t core = 0; core < cpu_core_count(current); core++) {
+		diagnosis->machine->cpu = cpu_core(current, core);
+		visit(diagnosis);
+	}
+	diagnosis->machine->cpu = current;
+}
+
+static void note_open_fault(struct diagnosis *diagnosis)
+{
 	suspect_open_fault(diagnosis);
 	print_suspicion(diagnosis);
 }
 
-static void update_suspicions(struct diagnosis *diagnosis)
+void diagnosis_note_open_fault(struct diagnosis *diagnosis)
+{
+	print_suspicion(diagnosis);
+	visit_cores(diagnosis, note_open_fault);
+}
+
+static void suspect_held_lock(struct diagnosis *diagnosis)
+{
+	struct explanation explanation;
+	const uint32_t lock = explain_held_lock(&explanation, diagnosis->machine, LONG_HELD_LOCK);
+
+	if (!lock)
+		return;
+	note_cores(&explanation, diagnosis->machine);
+	explanation_add_note(&explanation, "The holder may yet release it.\n");
+	note_once(diagnosis, &explanation, lock);
+}
+
+static void suspect_core(struct diagnosis *diagnosis)
 {
 	warn_of_starvation(diagnosis);
 	suspect_storm(diagnosis, STORM);
 	/* Only a suspicion: the handler may blink an LED for ever, or have left by a jump. */
 	if (has_lingered_in_fault(diagnosis, LONG_IN_HANDLER))
 		suspect_open_fault(diagnosis);
+	suspect_held_lock(diagnosis);
+}
+
+static void update_suspicions(struct diagnosis *diagnosis)
+{
+	visit_cores(diagnosis, suspect_core);
 	if (diagnosis->last_cycle >= diagnosis->suspicions.raised_at + NOTE_DELAY)
 		print_suspicion(diagnosis);
 }
@@ -334,7 +398,7 @@ static bool looks_stuck(const struct diagnosis *diagnosis)
 	const struct recent_accesses *accesses = &diagnosis->accesses;
 	uint64_t now = diagnosis->machine->clock.now;
 
-	if (diagnosis->exceptions.streak > LIKELY_STORM ||
+	if (exceptions_of(diagnosis)->streak > LIKELY_STORM ||
 	    has_lingered_in_fault(diagnosis, SETTLING_CYCLES / 2))
 		return true;
 	return repeated_read(diagnosis) && !devices_are_busy(diagnosis->machine) &&
@@ -366,7 +430,7 @@ static bool prove_if_needed(struct diagnosis *diagnosis, bool waiting)
 	bool was_tried = diagnosis->tried_idle_proof;
 
 	diagnosis->tried_idle_proof = false;
-	if (waiting && !is_asleep(machine->cpu) && !diagnosis->loop_tolerated && !was_tried) {
+	if (waiting && !cpu_is_asleep(machine->cpu) && !diagnosis->loop_tolerated && !was_tried) {
 		diagnosis->tried_idle_proof = true;
 		schedule_proof(diagnosis, now, IDLE_STEP_LIMIT);
 	} else if (!waiting && is_free) {
@@ -375,11 +439,10 @@ static bool prove_if_needed(struct diagnosis *diagnosis, bool waiting)
 	return diagnosis->tried_idle_proof;
 }
 
-enum verdict diagnosis_judge(struct diagnosis *diagnosis, bool waiting)
+static enum verdict judge_focus(struct diagnosis *diagnosis, bool waiting)
 {
 	enum verdict verdict;
 
-	notice_rewind(diagnosis);
 	diagnosis->idle_proof_failed =
 		waiting && diagnosis->tried_idle_proof && diagnosis->prover.stage == PROOF_FAILED;
 	if (diagnosis->prover.stage == PROOF_PROVED && !proof_holds(diagnosis))
@@ -395,11 +458,26 @@ enum verdict diagnosis_judge(struct diagnosis *diagnosis, bool waiting)
 	return prove_if_needed(diagnosis, waiting) ? VERDICT_UNDECIDED : VERDICT_NONE;
 }
 
+/* After a verdict the machine's current core is the one that it is about. */
+enum verdict diagnosis_judge(struct diagnosis *diagnosis, bool waiting)
+{
+	struct cpu *current = diagnosis->machine->cpu;
+	enum verdict verdict;
+
+	notice_rewind(diagnosis);
+	move_to_focus(diagnosis);
+	verdict = judge_focus(diagnosis, waiting);
+	if (verdict != VERDICT_STUCK)
+		diagnosis->machine->cpu = current;
+	return verdict;
+}
+
 static void note_likely_causes(struct diagnosis *diagnosis)
 {
 	struct explanation explanation;
 	struct endless_loop loop;
 
+	move_to_focus(diagnosis);
 	if (diagnosis->prover.stage == PROOF_PROVED && !proof_holds(diagnosis))
 		schedule_next_proof(diagnosis);
 	if (explain_proof(diagnosis, &loop, &explanation))
@@ -426,9 +504,10 @@ void diagnosis_print_last_moments(struct diagnosis *diagnosis, bool with_place)
 
 		fprintf(out, "sim: in cycle %" PRIu64 " the guest was at:\n", machine->clock.now);
 		backtrace_print(out, machine->setup.image, &backtrace);
+		print_cores(out, "  ", machine);
 	}
 	print_tasks(out, machine);
-	print_recent_exceptions(out, machine, &diagnosis->exceptions);
+	print_recent_exceptions(out, machine, exceptions_of(diagnosis));
 	print_recent_accesses(out, machine, &diagnosis->accesses);
 	fclose(out);
 }

@@ -159,13 +159,17 @@ static const char *owner_of(const struct machine *machine, const struct event *e
 static bool show_events(struct session *session, char *arguments UNUSED)
 {
 	const struct clock *clock = &session->machine->clock;
+	const struct cpu *cpu = session->machine->cpu;
+	const bool has_own_tick = cpu_core_count(cpu) > 1 && cpu_timer_is_armed(cpu);
 
 	fprintf(session->out, "Cycle %" PRIu64 "%s\n", clock->now,
-		clock->first ? "; due next:" : "; no event is due.");
+		clock->first || has_own_tick ? "; due next:" : "; no event is due.");
 	for (const struct event *event = clock->first; event; event = event->next)
 		fprintf(session->out, "  cycle %" PRIu64 " (in %" PRIu64 "): %s\n", event->when,
 			event->when - min_u64(event->when, clock->now),
 			owner_of(session->machine, event));
+	if (has_own_tick)
+		fputs("  this core's tick timer; see 'info interrupts'\n", session->out);
 	return true;
 }
 
@@ -228,8 +232,8 @@ const struct command info_commands[] = {
 	{ "locals", "", "", "of the selected frame", show_locals, 0 },
 	{ "args", "", "", "likewise", show_parameters, 0 },
 	{ "frame", "f", "", "its stack pointer and return address", show_frame_details, 0 },
-	{ "threads", "thread tasks", "", "the operating system's tasks, and what they wait for",
-	  show_threads, 0 },
+	{ "threads", "thread tasks", "",
+	  "the operating system's tasks and what they wait for, or the cores", show_threads, 0 },
 	{ "line", "", "[PLACE]", "its addresses", show_line, 0 },
 	{ "symbol", "address", "EXPR", "what lies at an address, and where it is mapped",
 	  show_address, 0 },

@@ -8,10 +8,12 @@ bool breakpoint_ignores_hit(struct breakpoint *bp)
 
 struct console_stop resume_past_ignored(struct session *session, struct resume_request request)
 {
-	for (;;) {
-		uint64_t before = cpu_instructions(session->machine->cpu);
+	struct cpu *cpu = session->machine->cpu;
+
+	for (;; session->machine->cpu = cpu) {
+		uint64_t before = cpu_core_instructions(cpu);
 		struct console_stop stop = { debugger_resume(session->debugger, &request), NULL };
-		uint64_t done = distance(before, cpu_instructions(session->machine->cpu));
+		uint64_t done = distance(before, cpu_core_instructions(cpu));
 
 		if (stop.event.reason == STOP_BREAKPOINT || stop.event.reason == STOP_WATCHPOINT)
 			stop.bp = breakpoint_of_stoppoint(session, stop.event.point);

@@ -88,6 +88,9 @@ static void report(struct session *session, const struct console_stop *stop,
 
 	if (debugger_must_end(session->debugger))
 		return;
+	if (cpu_core_count(session->machine->cpu) > 1 && stop->event.reason != STOP_ARRIVED)
+		fprintf(session->out, "[Core %" PRIu32 "]\n",
+			cpu_core_number(session->machine->cpu));
 	if (stop->bp)
 		show_breakpoint(session, stop);
 	show_reason(session, &stop->event);

@@ -18,6 +18,7 @@ bool show_locals(struct session *session, char *arguments);
 bool show_parameters(struct session *session, char *arguments);
 bool show_frame_details(struct session *session, char *arguments);
 bool show_threads(struct session *session, char *arguments);
+bool select_core(struct session *session, char *arguments);
 bool select_thread(struct session *session, char *arguments);
 bool show_line(struct session *session, char *arguments);
 bool show_info(struct session *session, char *arguments);

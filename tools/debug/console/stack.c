@@ -151,5 +151,6 @@ const struct command stack_commands[] = {
 	{ "down", "", "[N]", "select the callee", go_down, REPEATS },
 	{ "thread", "task", "[N|NAME|apply all COMMAND]", "select the task whose stack is shown",
 	  select_thread, 0 },
+	{ "core", "", "[N]", "select the core that is shown and stepped", select_core, 0 },
 	{ 0 },
 };

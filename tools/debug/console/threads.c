@@ -1,4 +1,4 @@
-/* The console's commands for the tasks of the guest's operating system, which GDB calls threads. */
+/* The console's commands for threads: the tasks of the guest's operating system, or else cores. */
 #include "support/base/number.h"
 #include "tools/debug/console/show.h"
 #include "tools/guest/os/linux/linux.h"
@@ -20,7 +20,9 @@ static bool list_tasks(struct session *session, struct task_list *tasks)
 {
 	struct error why;
 
-	if (inspect_tasks(session->machine, tasks)) {
+	if (inspect_threads(session->machine, tasks)) {
+		for (const struct os_task *at = tasks->items; at < vector_end(tasks); at++)
+			number_of(session, at);
 		if (tasks->count)
 			qsort_r(tasks->items, tasks->count, sizeof(*tasks->items), by_number,
 				session);
@@ -41,10 +43,13 @@ static bool is_selected(const struct session *session, const struct task_list *t
 static void show_place(struct session *session, const struct task_list *tasks,
 		       const struct os_task *task)
 {
+	struct cpu *core = task_list_core(session->machine, tasks, task->control_block);
+	struct cpu *current = session->machine->cpu;
 	struct frame saved, frame;
 	struct error why;
 
-	if (task->control_block == tasks->running) {
+	if (core) {
+		session->machine->cpu = core;
 		inspect_backtrace(session->machine, &frame, 1);
 	} else if (inspect_saved_frame(session->machine, task->control_block, &saved, &why)) {
 		inspect_task_backtrace(session->machine, &saved, &frame, 1);
@@ -54,6 +59,7 @@ static void show_place(struct session *session, const struct task_list *tasks,
 	}
 	fprintf(session->out, "%s\n",
 		inspect_code_name(session->machine, frame.site + frame.placed.bias).text);
+	session->machine->cpu = current;
 }
 
 static struct address_name label_of(const struct os_task *task)
@@ -127,10 +133,12 @@ static const struct os_task *find_thread(struct session *session, const struct t
 static bool switch_to(struct session *session, const struct task_list *tasks,
 		      const struct os_task *task)
 {
+	struct cpu *core = task_list_core(session->machine, tasks, task->control_block);
 	struct frame saved;
 	struct error why;
 
-	if (task->control_block == tasks->running) {
+	if (core) {
+		session->machine->cpu = core;
 		machine_view_task(session->machine, 0);
 		session_set_position(session, default_source_position(session->machine));
 		return true;
@@ -150,6 +158,7 @@ static bool apply_to_all(struct session *session, const struct task_list *tasks,
 	const struct source_position position = session->position;
 	const uint64_t now = cpu_instructions(session->machine->cpu);
 	const uint32_t thread = session->thread;
+	struct cpu *core = session->machine->cpu;
 	const size_t selected = session->selected;
 	bool done = true;
 
@@ -163,6 +172,7 @@ static bool apply_to_all(struct session *session, const struct task_list *tasks,
 		if (cpu_instructions(session->machine->cpu) != now)
 			return done;
 	}
+	session->machine->cpu = core;
 	session_set_position(session, position);
 	session->thread = thread;
 	machine_view_task(session->machine, thread);
@@ -183,6 +193,25 @@ static bool choose(struct session *session, const struct task_list *tasks, char 
 	fprintf(session->out, "[%s thread %" PRIu32 " (%s)]\n#%-2zu ",
 		*arguments ? "Switching to" : "Current is", number_of(session, task), task->name,
 		session->selected);
+	show_frame(session, session_frame(session), true);
+	return true;
+}
+
+bool select_core(struct session *session, char *arguments)
+{
+	struct machine *machine = session->machine;
+	uint32_t number = cpu_core_number(machine->cpu);
+
+	if (*arguments && !number_parse_index(arguments, cpu_core_count(machine->cpu), &number))
+		return fail(session->err, "There is no core %.64s; the last is %" PRIu32 ".",
+			    arguments, cpu_core_count(machine->cpu) - 1);
+	if (*arguments) {
+		machine->cpu = cpu_core(machine->cpu, number);
+		machine_view_task(machine, 0);
+		session_set_position(session, default_source_position(machine));
+	}
+	fprintf(session->out, "[%s core %" PRIu32 "]\n#%-2zu ",
+		*arguments ? "Switching to" : "Current is", number, session->selected);
 	show_frame(session, session_frame(session), true);
 	return true;
 }

@@ -31,6 +31,7 @@ struct stub {
 	uint8_t signal; /* of the last stop */
 	struct suspended_jump suspended_jump;
 
+	struct cpu *core;	/* that stopped last, or is to be stepped */
 	uint32_t chosen_thread; /* whose registers the client means; 0 for the running one */
 	/* Has been stepped, and is still said to run although the kernel names another; or 0. */
 	uint32_t stepped_thread;
@@ -78,6 +79,7 @@ struct stop_event step_past_handlers(struct debugger *debugger, struct range ran
 /* threads.c */
 packet_handler stub_choose_thread, stub_check_thread, stub_report_thread, stub_list_threads,
 	stub_list_more_threads, stub_describe_thread, stub_read_threads;
+bool stub_has_threads(const struct stub *stub);
 void stub_choose(struct stub *stub, uint32_t id);
 uint32_t stub_running_thread(const struct stub *stub);
 bool request_thread(struct request *request, uint32_t *id); /* 0 for any or all */

@@ -72,6 +72,7 @@ static enum answer write_spr(struct stub *stub, struct request *words)
 static enum answer ask_console(struct stub *stub, const char *line)
 {
 	struct error err;
+	struct cpu *chosen = stub->machine->cpu;
 	struct bytes text = { 0 };
 	FILE *out;
 	bool good;
@@ -82,6 +83,7 @@ static enum answer ask_console(struct stub *stub, const char *line)
 	if (!out)
 		return complain(stub, "out of memory");
 	good = console_monitor(stub->console, line, out, &err);
+	stub->machine->cpu = chosen; /* only the client chooses whose registers it gets */
 	if (bytes_stream_close(out, &text))
 		stub_say(stub, (const char *)text.data, text.size);
 	else

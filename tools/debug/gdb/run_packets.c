@@ -89,7 +89,7 @@ void stub_remove_all_points(struct stub *stub)
 
 static bool reports_threads(const struct stub *stub)
 {
-	return stub->is_gdb && machine_os(stub->machine);
+	return stub->is_gdb && stub_has_threads(stub);
 }
 
 /* Begins a stop reply to which fields can be added. GDB then takes its thread as the chosen one. */
@@ -196,6 +196,17 @@ static enum answer report_stop(struct stub *stub, const struct stop_event *stop)
 	return ANSWER_WRITTEN;
 }
 
+static void visit_cores(struct stub *stub, void (*visit)(struct stub *stub))
+{
+	struct cpu *current = stub->machine->cpu;
+
+	for (uint32_t core = 0; core < cpu_core_count(current); core++) {
+		stub->machine->cpu = cpu_core(current, core);
+		visit(stub);
+	}
+	stub->machine->cpu = current;
+}
+
 /* Makes l.trap stop the guest, as a JTAG probe would; but not in the past, to preserve history. */
 static void catch_traps(struct stub *stub)
 {
@@ -214,14 +225,14 @@ static void catch_traps(struct stub *stub)
 
 static void run_to_present(struct debugger *debugger)
 {
-	const struct cpu *cpu = debugger_machine(debugger)->cpu;
+	while (debugger_is_in_past(debugger) && !debugger_must_end(debugger))
+		debugger_replay_slice(debugger);
+}
 
-	while (debugger_is_in_past(debugger) && !debugger_must_end(debugger)) {
-		uint64_t left = debugger_history(debugger).last_instruction - cpu_instructions(cpu);
-
-		debugger_resume(debugger,
-				&(struct resume_request){ .instructions = max_u64(left, 1) });
-	}
+static void release_traps(struct stub *stub)
+{
+	debugger_set_spr(stub->debugger, SPR_DSR,
+			 cpu_spr(stub->machine->cpu, SPR_DSR) & ~vector_bit(VECTOR_TRAP));
 }
 
 /* Undoes catch_traps, but not in the past: that would discard history and repeat guest output. */
@@ -233,8 +244,7 @@ bool stub_release_traps(struct stub *stub)
 		run_to_present(stub->debugger);
 	if (debugger_is_in_past(stub->debugger))
 		return false;
-	debugger_set_spr(stub->debugger, SPR_DSR,
-			 cpu_spr(stub->machine->cpu, SPR_DSR) & ~vector_bit(VECTOR_TRAP));
+	visit_cores(stub, release_traps);
 	return true;
 }
 
@@ -270,7 +280,7 @@ static struct stop_event perform(struct stub *stub, const struct resume_action *
 
 	if (action->backwards)
 		return debugger_resume(stub->debugger, &request);
-	catch_traps(stub);
+	visit_cores(stub, catch_traps);
 	if (is_waiting)
 		return run_until_resumed(stub, &saved.registers);
 	/* If the step entered a handler, GDB would see the same breakpoint again on return. */
@@ -290,8 +300,9 @@ static struct stop_event perform_in_thread(struct stub *stub, const struct resum
 	const struct cpu *cpu = stub->machine->cpu;
 	uint32_t thread = stub_running_thread(stub), sp = cpu_gpr(cpu, STACK_POINTER);
 	struct stop_event stop = perform(stub, action);
-	bool stays = action->is_alone ||
-		     cpu_gpr(cpu, STACK_POINTER) - sp + SAME_STACK_BYTES <= 2 * SAME_STACK_BYTES;
+	bool stays = cpu == stub->machine->cpu &&
+		     (action->is_alone ||
+		      cpu_gpr(cpu, STACK_POINTER) - sp + SAME_STACK_BYTES <= 2 * SAME_STACK_BYTES);
 
 	stub->stepped_thread =
 		action->steps && stays && (!action->thread || action->thread == thread) ? thread
@@ -309,9 +320,20 @@ static enum answer resume(struct stub *stub, const struct resume_action *action)
 
 	stub->skipped_step = stub->expects_step && action->steps;
 	stub->expects_step = stub->moved_pc = false;
+	/* A step backwards names no thread, and is of the chosen one. */
+	stub_choose(stub, action->backwards ? stub->chosen_thread : action->thread);
+	if (stub->core != stub->machine->cpu)
+		stub->stepped_thread = 0;
+	stub->core = stub->machine->cpu;
 	stub_choose(stub, 0);
+	debugger_heed_only(stub->debugger,
+			   action->is_alone && action->thread == stub_running_thread(stub)
+				   ? stub->core
+				   : NULL);
 	if (!stub->skipped_step)
 		stop = perform_in_thread(stub, action);
+	debugger_heed_only(stub->debugger, NULL);
+	stub->core = stub->machine->cpu;
 	return report_stop(stub, &stop);
 }
 
@@ -374,7 +396,7 @@ enum answer stub_resume_threads(struct stub *stub, struct request *request)
 		       (request_text(request, "C") && request_number(request, &signal));
 	}
 	if (good && request_text(request, ":")) {
-		if (!request_thread(request, &action.thread) || !machine_os(stub->machine))
+		if (!request_thread(request, &action.thread) || !stub_has_threads(stub))
 			action.thread = 0;
 		action.is_alone = request_is_done(request);
 	} else if (!good || !(request_is_done(request) || request_text(request, ";"))) {
@@ -393,19 +415,27 @@ enum answer stub_step_backwards(struct stub *stub, struct request *request UNUSE
 	return resume(stub, &(struct resume_action){ .backwards = true, .steps = true });
 }
 
+static void restart_core(struct stub *stub)
+{
+	const struct cpu_config *processor = &stub->machine->processor;
+
+	debugger_set_spr(stub->debugger, SPR_SR, cpu_reset_sr(processor));
+	debugger_set_pc(stub->debugger, cpu_reset_vector(processor));
+	if (cpu_is_asleep(stub->machine->cpu))
+		debugger_set_spr(stub->debugger, SPR_PMR, 0);
+}
+
 /*
  * Resets the machine; but only SR and the PC if the client has written memory, since a full reset
  * would put the first program back over one that the client has loaded.
  */
 enum answer stub_restart(struct stub *stub, struct request *request UNUSED)
 {
-	const struct cpu_config *processor = &stub->machine->processor;
 	struct error ignored;
 
-	if (stub->wrote_memory || !debugger_reset(stub->debugger, &ignored)) {
-		debugger_set_spr(stub->debugger, SPR_SR, cpu_reset_sr(processor));
-		debugger_set_pc(stub->debugger, cpu_reset_vector(processor));
-	}
+	if (stub->wrote_memory || !debugger_reset(stub->debugger, &ignored))
+		visit_cores(stub, restart_core);
+	stub->core = cpu_core(stub->core, 0);
 	stub->signal = SIGNAL_TRAP;
 	stub->stepped_thread = 0;
 	stub_choose(stub, 0);

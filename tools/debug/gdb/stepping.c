@@ -35,7 +35,7 @@ static bool was_diverted(const struct range_step *step, const struct cpu *cpu)
 	bool transparent = vector == VECTOR_TICK || vector == VECTOR_INTERRUPT ||
 			   vector == VECTOR_DTLB_MISS || vector == VECTOR_ITLB_MISS;
 
-	return transparent && cpu_pc(cpu) % PAGE_BYTES - vector <= 4 &&
+	return transparent && cpu_pc(cpu) % VECTORS_BYTES - vector <= 4 &&
 	       cpu_spr(cpu, SPR_EPCR) == step->pc - (step->in_delay_slot ? 4 : 0);
 }
 

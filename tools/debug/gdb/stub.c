@@ -49,7 +49,7 @@ static enum answer list_features(struct stub *stub, struct request *request)
 	reply_print(&stub->reply,
 		    "PacketSize=%x;qXfer:features:read+;QStartNoAckMode+;vContSupported+;"
 		    "ReverseStep+;ReverseContinue+%s",
-		    PACKET_BYTES, machine_os(stub->machine) ? ";qXfer:threads:read+" : "");
+		    PACKET_BYTES, stub_has_threads(stub) ? ";qXfer:threads:read+" : "");
 	return ANSWER_WRITTEN;
 }
 
@@ -193,6 +193,7 @@ struct stub *stub_open(struct debugger *debugger, struct stub_link link)
 		return NULL;
 	stub->debugger = debugger;
 	stub->machine = debugger_machine(debugger);
+	stub->core = stub->machine->cpu;
 	stub->link = link;
 	thread_numbers_clear(machine_thread_numbers(stub->machine));
 	stub->signal = SIGNAL_TRAP;

@@ -1,6 +1,7 @@
 /*
  * The packets about threads, which are the tasks of the guest's operating system. A thread's id is
- * its tid, or else the address of its control block. Where no task runs, the processor is thread 1.
+ * its tid, or else the address of its control block. A core that runs no task is a thread too,
+ * whose id is its number plus 1 unless that could be a tid.
  */
 #include <inttypes.h>
 
@@ -12,15 +13,28 @@
 
 enum { IDS_IN_REPLY = 256 };
 
+bool stub_has_threads(const struct stub *stub)
+{
+	return machine_os(stub->machine) || stub->machine->processor.core_count > 1;
+}
+
+/* Of the core that has stopped. */
 uint32_t stub_running_thread(const struct stub *stub)
 {
+	struct task_list tasks = { 0 };
+	const struct os_task *running = NULL;
 	struct os_task task;
-	uint32_t id = stub->stepped_thread;
+	uint32_t id;
 
-	if (!id)
-		id = inspect_running_task(stub->machine, &task) ? thread_id(&task)
-								: PROCESSOR_THREAD;
+	if (stub->machine->processor.core_count > 1 && inspect_threads(stub->machine, &tasks))
+		running = task_list_find(&tasks, tasks.running_on[cpu_core_number(stub->core)]);
+	else if (inspect_running_task(stub->machine, &task))
+		running = &task;
+	id = stub->stepped_thread ? stub->stepped_thread
+	     : running		  ? thread_id(running)
+				  : PROCESSOR_THREAD;
 	thread_number(machine_thread_numbers(stub->machine), id);
+	vector_free(&tasks);
 	return id;
 }
 
@@ -38,27 +52,46 @@ static struct task_list list_threads(const struct stub *stub)
 	const struct os_task processor = { .tid = stub_running_thread(stub) };
 	struct task_list tasks;
 
-	inspect_tasks(stub->machine, &tasks);
+	inspect_threads(stub->machine, &tasks);
 	thread_numbers_update(machine_thread_numbers(stub->machine), processor.tid, &tasks);
 	if (!find_thread(&tasks, processor.tid))
 		(void)vector_insert(&tasks, 0, processor);
 	return tasks;
 }
 
-bool stub_saved_frame(const struct stub *stub, uint32_t id, struct frame *frame)
+/* A thread is on a core, or else is a task that waits. Both are 0 for an unknown id. */
+struct thread_place {
+	struct cpu *core;
+	uint32_t waiting_task;
+};
+
+static struct thread_place place_of(const struct stub *stub, uint32_t id)
 {
+	struct thread_place place = { 0 };
 	struct task_list tasks;
 	const struct os_task *task;
+
+	if (!id || id == stub_running_thread(stub))
+		return (struct thread_place){ .core = stub->core };
+	inspect_threads(stub->machine, &tasks);
+	task = find_thread(&tasks, id);
+	if (task)
+		place.core = task_list_core(stub->machine, &tasks, task->control_block);
+	if (task && (!place.core || place.core == stub->core))
+		place = (struct thread_place){ .waiting_task = task->control_block };
+	vector_free(&tasks);
+	return place;
+}
+
+bool stub_saved_frame(const struct stub *stub, uint32_t id, struct frame *frame)
+{
+	const uint32_t task = place_of(stub, id).waiting_task;
 	struct error ignored;
 
 	*frame = (struct frame){ 0 };
-	if (!id || id == stub_running_thread(stub) || !inspect_tasks(stub->machine, &tasks))
-		return false;
-	task = find_thread(&tasks, id);
 	if (task)
-		inspect_saved_frame(stub->machine, task->control_block, frame, &ignored);
-	vector_free(&tasks);
-	return task != NULL;
+		inspect_saved_frame(stub->machine, task, frame, &ignored);
+	return task != 0;
 }
 
 bool request_thread(struct request *request, uint32_t *id)
@@ -69,15 +102,11 @@ bool request_thread(struct request *request, uint32_t *id)
 
 void stub_choose(struct stub *stub, uint32_t id)
 {
-	struct task_list tasks = { 0 };
-	const struct os_task *task;
+	const struct thread_place place = place_of(stub, id);
 
-	if (id && id != stub_running_thread(stub))
-		inspect_tasks(stub->machine, &tasks);
-	task = find_thread(&tasks, id);
 	stub->chosen_thread = id;
-	machine_view_task(stub->machine, task ? task->control_block : 0);
-	vector_free(&tasks);
+	stub->machine->cpu = place.core ? place.core : stub->core;
+	machine_view_task(stub->machine, place.waiting_task);
 }
 
 /* Hg chooses the thread whose registers and memory are meant. Hc means nothing, as all run. */
@@ -94,7 +123,7 @@ enum answer stub_check_thread(struct stub *stub, struct request *request)
 {
 	struct task_list tasks = list_threads(stub);
 	uint32_t id;
-	bool is_alive = !machine_os(stub->machine) ||
+	bool is_alive = !stub_has_threads(stub) ||
 			(request_thread(request, &id) && find_thread(&tasks, id));
 
 	vector_free(&tasks);
@@ -188,7 +217,7 @@ enum answer stub_read_threads(struct stub *stub, struct request *request)
 	FILE *xml;
 	bool written;
 
-	if (!machine_os(stub->machine))
+	if (!stub_has_threads(stub))
 		return ANSWER_WRITTEN;
 	if (!request_range(request, &offset, &size) || !(xml = bytes_stream_open(&text)))
 		return ANSWER_ERROR;

@@ -40,7 +40,8 @@ struct tree_reader {
 	int path[MAX_DEPTH]; /* the nodes from the root to the one being read */
 	int depth;	     /* of that node */
 	int console;	     /* the node that gets the terminal; negative until one is known */
-	bool has_memory, has_processor;
+	bool has_memory;
+	uint32_t core_count;
 };
 
 struct cells {
@@ -252,12 +253,17 @@ static void import_cache(struct tree_reader *reader, char kind)
 
 static void import_processor(struct tree_reader *reader)
 {
-	if (reader->has_processor) {
+	if (reader->core_count == MAX_CORES) {
 		report_warning(&reader->importer->config->reporter,
-			       "%s: only the first core is simulated", reader->importer->origin);
+			       "%s: only the first %d cores are simulated",
+			       reader->importer->origin, MAX_CORES);
 		return;
 	}
-	reader->has_processor = true;
+	if (reader->core_count++) {
+		import_section(reader->importer, "cpu");
+		import_number(reader->importer, "cores", reader->core_count);
+		return;
+	}
 	if (node_has(&reader->reader, "clock-frequency")) {
 		import_section(reader->importer, "sim");
 		import_key(reader->importer, "clkcycle", "%" PRIu32 "Hz",

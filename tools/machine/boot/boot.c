@@ -241,6 +241,6 @@ bool boot_dump(const struct boot *boot, const struct config *config, struct erro
 bool boot_start(const struct boot *boot, const struct machine *machine, struct error *err)
 {
 	if (boot->tree.size)
-		cpu_set_gpr(machine->cpu, FIRST_ARGUMENT, boot->tree_address);
+		cpu_set_gpr(cpu_core(machine->cpu, 0), FIRST_ARGUMENT, boot->tree_address);
 	return boot_dump(boot, machine->setup.config, err);
 }

@@ -15,7 +15,7 @@
 	X(fdt_property) X(fdt_setprop) X(fdt_strerror)
 /* clang-format on */
 
-enum { PIC_HANDLE = 1, ROOM_FOR_A_NODE = 1024, NODES_BESIDE_DEVICES = 4 };
+enum { PIC_HANDLE = 1, ROOM_FOR_A_NODE = 1024, NODES_BESIDE_DEVICES = 4 + MAX_CORES };
 
 /* Keeps the first error, so that the writing need not be checked step by step. */
 struct tree_writer {
@@ -155,16 +155,18 @@ static void put_memory(struct tree_writer *writer, struct range ram)
 }
 
 /* Linux matches every OpenRISC processor by this one `compatible` string. */
-static void put_processor(struct tree_writer *writer)
+static void put_cores(struct tree_writer *writer, uint32_t count)
 {
 	begin(writer, "cpus");
 	put_number(writer, "#address-cells", 1);
 	put_number(writer, "#size-cells", 0);
-	begin(writer, "cpu@0");
-	put_text(writer, "compatible", "opencores,or1200-rtlsvn481");
-	put_number(writer, "reg", 0);
-	put_number(writer, "clock-frequency", writer->hertz);
-	end(writer);
+	for (uint32_t core = 0; core < count; core++) {
+		begin(writer, node_name("cpu", core).message);
+		put_text(writer, "compatible", "opencores,or1200-rtlsvn481");
+		put_number(writer, "reg", core);
+		put_number(writer, "clock-frequency", writer->hertz);
+		end(writer);
+	}
 	end(writer);
 }
 
@@ -272,7 +274,7 @@ static void put_root(struct tree_writer *writer, const struct machine *machine, 
 		put_number(writer, "interrupt-parent", PIC_HANDLE);
 	put_console(writer, machine);
 	put_memory(writer, ram);
-	put_processor(writer);
+	put_cores(writer, machine->processor.core_count);
 	if (has_pic)
 		put_pic(writer, machine->processor.pic.kind);
 	for (const struct device *device = machine->devices; device; device = device->next)

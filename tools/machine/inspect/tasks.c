@@ -5,6 +5,8 @@
 #include "support/base/text.h"
 #include "tools/machine/probes/os_probes.h"
 
+enum { ABOVE_TIDS = 0x7fffff00 };
+
 static void make_plain(char *text)
 {
 	text[text_make_plain(text, strlen(text), TEXT_NAME)] = '\0';
@@ -40,7 +42,8 @@ bool inspect_tasks(const struct machine *machine, struct task_list *list)
 	*list = (struct task_list){ 0 };
 	if (!os)
 		return false;
-	list->running = os->type->current_task(os);
+	list->running = list->running_on[cpu_core_number(machine->cpu)] =
+		os->type->current_task(os);
 	os->type->list_tasks(os, &blocks);
 	for (const uint32_t *at = blocks.items; at < vector_end(&blocks); at++) {
 		struct os_task task;
@@ -52,6 +55,50 @@ bool inspect_tasks(const struct machine *machine, struct task_list *list)
 	vector_free(&blocks);
 	vector_sort(list, by_tid_and_address);
 	return true;
+}
+
+/* A kernel that was made for one core names the same task on all of them. */
+static void add_running(const struct machine *machine, struct task_list *list, bool has_kernel)
+{
+	const uint32_t core = cpu_core_number(machine->cpu);
+	struct os_task task;
+
+	if (!inspect_running_task(machine, &task) ||
+	    task_list_core(machine, list, task.control_block)) {
+		task = (struct os_task){ .control_block =
+						 (core && has_kernel ? ABOVE_TIDS : 0) + core + 1 };
+		snprintf(task.name, sizeof(task.name), "core %" PRIu32, core);
+	}
+	list->running_on[core] = task.control_block;
+	if (!task_list_find(list, task.control_block))
+		(void)vector_push(list, task);
+}
+
+bool inspect_threads(struct machine *machine, struct task_list *list)
+{
+	struct cpu *current = machine->cpu;
+	const bool has_kernel = inspect_tasks(machine, list);
+
+	if (cpu_core_count(current) == 1)
+		return has_kernel;
+	list->running_on[cpu_core_number(current)] = 0;
+	for (uint32_t core = 0; core < cpu_core_count(current); core++) {
+		machine->cpu = cpu_core(current, core);
+		add_running(machine, list, has_kernel);
+	}
+	machine->cpu = current;
+	list->running = list->running_on[cpu_core_number(current)];
+	vector_sort(list, by_tid_and_address);
+	return true;
+}
+
+struct cpu *task_list_core(const struct machine *machine, const struct task_list *list,
+			   uint32_t control_block)
+{
+	for (uint32_t core = 0; control_block && core < MAX_CORES; core++)
+		if (list->running_on[core] == control_block)
+			return cpu_core(machine->cpu, core);
+	return NULL;
 }
 
 const struct os_task *task_list_find(const struct task_list *list, uint32_t control_block)
@@ -107,10 +154,14 @@ struct address_name inspect_task_state(const struct machine *machine, const stru
 					      [OS_ENDED] = "ended" };
 	const struct os_wait *wait = &task->wait;
 	const struct os_task *holder = wait->holder ? task_list_find(list, wait->holder) : NULL;
+	const struct cpu *core = task_list_core(machine, list, task->control_block);
 	struct address_name text = { "" };
 
-	if (task->control_block == list->running && wait->state != OS_BLOCKED) {
-		name_append(&text, "running");
+	if (core && wait->state != OS_BLOCKED) {
+		name_append(&text,
+			    cpu_core_count(core) > 1 && cpu_is_asleep(core) ? "asleep" : "running");
+		if (cpu_core_count(core) > 1 && task->control_block % ABOVE_TIDS > MAX_CORES)
+			name_append(&text, " on core %" PRIu32, cpu_core_number(core));
 		return text;
 	}
 	name_append(&text, "%s", states[wait->state]);

@@ -35,12 +35,12 @@ void thread_numbers_update(struct thread_numbers *numbers, uint32_t running_id,
 	numbers->count = kept;
 }
 
-void inspect_number_threads(const struct machine *machine)
+void inspect_number_threads(struct machine *machine)
 {
 	struct task_list tasks;
 	const struct os_task *running;
 
-	if (!inspect_tasks(machine, &tasks))
+	if (!inspect_threads(machine, &tasks))
 		return;
 	running = task_list_find(&tasks, tasks.running);
 	thread_numbers_update(machine_thread_numbers(machine),

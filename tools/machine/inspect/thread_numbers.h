@@ -28,7 +28,7 @@ void thread_numbers_update(struct thread_numbers *numbers, uint32_t running_id,
 			   const struct task_list *tasks);
 
 /* thread_numbers_update of the machine as it is, for each of the console's stops. */
-void inspect_number_threads(const struct machine *machine);
+void inspect_number_threads(struct machine *machine);
 
 void thread_numbers_clear(struct thread_numbers *numbers);
 

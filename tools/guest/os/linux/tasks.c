@@ -1,6 +1,7 @@
 /* See linux/sched.h, and _switch and copy_thread in arch/openrisc/kernel. */
 #include "tools/guest/os/linux/tasks.h"
 
+#include "cpu/isa/spr.h"
 #include "tools/guest/os/linux/areas.h"
 
 /* A dead task has STATE_DEAD, or before 4.14 the bit that has since meant parked. */
@@ -19,7 +20,9 @@ enum { THREAD_INFO_REGISTER = 10 };
 
 uint32_t tasks_current(const struct linux_kernel *kernel)
 {
-	return kernel_member(kernel, kernel_word(kernel, kernel->current_thread_info),
+	const uint32_t core = kernel->guest->spr(kernel->guest->self, SPR_COREID);
+
+	return kernel_member(kernel, kernel_word(kernel, kernel->current_thread_info + 4 * core),
 			     MEMBER_THREAD_TASK);
 }
 

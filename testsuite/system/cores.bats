@@ -1,0 +1,185 @@
+# Several cores: --cores and --schedule-seed.
+# shellcheck disable=SC2154,SC2016 # run sets output; the console reads $pc
+load ../helpers
+load machine
+load snapshots
+load console
+load cores
+
+setup_file() {
+	for name in busy locks patch race ring timers; do
+		cores_guest "$BATS_FILE_TMPDIR/$name.elf" $name
+	done
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	ln -s "$BATS_FILE_TMPDIR"/*.elf .
+}
+
+virt() {
+	sim -q --board=virt --dtb=none "$@" </dev/null
+}
+
+# stuck CASE OPTION...: runs that case of stuck.c on three cores, at the level in LEVEL.
+stuck() {
+	cores_guest stuck.elf stuck -DCASE="$1" "${LEVEL:--O2}"
+	virt --cores=3 --stats=s.json "${@:2}" stuck.elf
+}
+
+@test "locks hold between 1 to 8 cores, whatever the seed" {
+	for cores in 1 2 3 8; do
+		sum=$(printf %08x $((500 * cores * (cores + 1) / 2)))
+		for seed in 0 1 2; do
+			run -0 virt --cores=$cores --schedule-seed=$((cores > 1 ? seed : 0)) locks.elf
+			[ "$(xargs <<<"$output")" = "cores 0000000$cores atomic $sum locked $sum ticket $sum" ]
+		done
+	done
+}
+
+@test "locks and ompic give the same output as on QEMU" {
+	command -v qemu-system-or1k || skip 'qemu-system-or1k is not installed'
+	cores_guest locks.elf.short locks -DROUNDS=20
+	for cores in 2 4; do
+		for program in locks.elf.short ring.elf; do
+			bounded qemu-system-or1k -M virt -smp $cores -nographic -nic none -kernel $program \
+				</dev/null >expected
+			virt --cores=$cores $program | diff expected -
+		done
+	done
+	grep -x '  status 4003000c' expected
+}
+
+@test "each core has a timer of its own, and no core sees time go backwards" {
+	run -0 virt --cores=3 timers.elf
+	[ "$(xargs <<<"$output")" = 'ticks 0000003c ticks 0000001e ticks 00000014' ]
+}
+
+@test "code that one core writes is what the others run" {
+	run -0 virt --cores=3 patch.elf
+	[ "$output" = 'stale 00000000' ]
+}
+
+@test "seeds give other interleavings, and each repeats" {
+	for seed in $(seq 20); do
+		virt --cores=2 --schedule-seed="$seed" race.elf >>counts || echo "$seed" >>failing
+	done
+	(($(sort -u counts | wc -l) > 2))
+	grep -x 'count 00000028' counts
+	seed=$(head -n 1 failing)
+	run -1 virt --cores=2 --schedule-seed="$seed" --engine=interpreter race.elf
+	[ "$output" = "$(sed -n "${seed}p" counts)" ]
+}
+
+@test "--stats has each core's figures, and sleeping cores run nothing" {
+	cores_guest two.elf busy -DWORKERS=2
+	virt --cores=4 --stats=s.json two.elf
+	holds s.json '(.cores | length) == 4 and .instructions == ([.cores[].instructions] | add) and
+		.cycles == .cores[0].cycles and all(.cores[]; .cycles == (.causes | add)) and
+		.cores[1].instructions > 1e6 and .cores[3].instructions < 50 and .cores[3].cycles == .cycles'
+	virt --stats=s.json busy.elf
+	holds s.json 'has("cores") | not'
+}
+
+@test "a run that is saved and restored on its way ends as the straight one does" {
+	export ENGINES='translator interpreter'
+	resumes_alike 1 5 /dev/null --board=virt --dtb=none --cores=3 locks.elf
+	resumes_alike 2 5 /dev/null --board=virt --dtb=none --cores=4 --schedule-seed=5 ring.elf
+	resumes_alike 3 3 /dev/null --board=virt --dtb=none --cores=2 timers.elf
+	run -125 virt --cores=4 --restore=straight.snap timers.elf
+	[[ $output == *cpu.cores* ]]
+}
+
+@test "the board gets an ompic, and a device tree that gives the same board" {
+	need_fdt=$(sim --board=virt --cores=4 --dump-dtb=four.dtb 2>&1) || skip "$need_fdt"
+	sim --board=four.dtb --timing=off --dump-config >four.cfg
+	grep -E 'cores += 4' four.cfg
+	grep 'section ompic' four.cfg
+	sim --board=virt --cores=2 --dump-config >two.cfg
+	sim -q -f two.cfg ring.elf </dev/null | diff - <(virt --cores=2 ring.elf)
+	run -1 grep ompic <(sim --board=virt --dump-config)
+}
+
+@test "a bad count of cores, or a seed for one core, is refused" {
+	refuses 'from 1 to 8' virt --cores=9 locks.elf
+	refuses 'from 1 to 8' virt --cores=0 locks.elf
+	refuses 'add --cores' virt --schedule-seed=1 locks.elf
+}
+
+@test "a lock that is never released names its holder" {
+	for LEVEL in -O0 -O2; do
+		run -121 stuck forgotten
+		[[ $output == *'deadlock: core 0 waits for spi_lock'*'held by core 1'*'was taken at'* ]]
+		[[ $output == *'Core 1 sleeps at park'*'Core 2 spins'* ]]
+		holds s.json '[.findings[].name] == ["deadlock"]'
+		run -121 stuck ticket
+		[[ $output == *'core 0 waits for queue.serving'*'held by core 1'* ]]
+		run -121 stuck packed_twice
+		[[ $output == *'Core 1 spins'*'packed_lock'*'held by itself'* ]]
+		run -121 stuck crossed
+		[[ $output == *'Core 0 '*'i2c_lock'*'held by core 1'*'Core 1 '*'spi_lock'*'held by core 0'* ]]
+	done
+	run -123 stuck under_tick --max-cycles=7e7
+	[[ $output == *'note: deadlock: core '[02]' waits for spi_lock'*'held by core 1'* ]]
+}
+
+@test "other hangs of several cores are told by the core that causes them" {
+	run -121 stuck crash
+	holds s.json "[.findings[] | .name, .backtrace[0].line] ==
+		[\"unaligned-access\", $(grep -n CRASHES "$CORES/stuck.c" | cut -d: -f1)]"
+	run -121 stuck poll
+	[[ $output == *'endless-poll: the guest polls uart.LSR'*'Core 0 spins'*'waits for ready'* ]]
+	run -121 stuck barrier
+	[[ $output == *'endless-loop: the guest waits for ready'* && $output != *held* ]]
+	run -121 stuck asleep
+	[[ $output == *endless-sleep* ]]
+	run -0 stuck patient
+	[ -z "$output" ]
+}
+
+@test "both engines make the same recording, and recording changes nothing" {
+	virt --cores=3 --stats=plain.json locks.elf
+	for engine in translator interpreter; do
+		virt --cores=3 --engine=$engine --stats=recorded.json --mprofile=$engine locks.elf
+		diff <(counts plain.json) <(counts recorded.json)
+	done
+	cmp translator interpreter
+}
+
+@test "the console steps one core while the others run, forwards and backwards" {
+	cores_guest plain.elf locks -O0
+	virt --cores=3 --stats=straight.json plain.elf
+	commands '--board=virt --dtb=none --cores=3 --stats=debugged.json plain.elf' \
+		'break take_ticket if $coreid == 2' continue continue 'info threads' delete \
+		'core 1' 'print $pc' 'print $coreid' 'stepi 700' 'print $coreid' 'reverse-stepi 700' \
+		'print $pc' 'thread core 0' 'print $coreid' 'watch ticket_sum' continue continue \
+		reverse-continue 'core 3' delete continue
+	says '^\[Core 2\]' '^\[Core 2\]' 'core 0 +running' 'core 1 +running' '^\* .*core 2' \
+		'Switching to core 1' '= 1$' '= 1$' '= 0$' 'New value' 'New value' 'New value' \
+		'There is no core 3' 'exited with status 0'
+	[ "$(grep -E '^\$.* = .*0x' <<<"$output" | cut -d= -f2 | uniq | wc -l)" = 1 ]
+	diff <(counts straight.json) <(counts debugged.json)
+}
+
+@test "history repeats an edit in the very turn in which it was made" {
+	local run=('break take_lock if $coreid == 1' 'continue' 'ignore 1 40' continue 'set var locked_sum = 0x100000'
+		'set $r20 = 7' delete 'break print_value' continue)
+
+	cores_guest plain.elf locks -O0
+	commands '--board=virt --dtb=none --cores=3 --stats=once.json plain.elf' "${run[@]}" delete continue
+	says 'locked 0010'
+	commands '--board=virt --dtb=none --cores=3 --stats=twice.json plain.elf' "${run[@]}" \
+		'print locked_sum' delete reverse-continue 'break print_value' continue 'print locked_sum' \
+		delete continue
+	[ "$(grep -E '^\$.* = ' <<<"$output" | cut -d= -f2 | uniq -c | awk '{ print $1 }')" = 2 ]
+	diff <(counts once.json) <(counts twice.json)
+}
+
+@test "an input log repeats a run of several cores" {
+	cores_guest poll.elf stuck -DCASE=poll
+	(sleep 0.2 && echo x) | sim -q --board=virt --dtb=none --cores=3 --record-input=log \
+		--stats=first.json poll.elf || true
+	holds first.json '.findings[0].name == "endless-sleep" and .cores[1].instructions > 1e5'
+	run -121 virt --cores=3 --replay-input=log --stats=again.json poll.elf
+	holds again.json ".cores == $(jq -c .cores first.json)"
+}
