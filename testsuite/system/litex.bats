@@ -216,6 +216,25 @@ low_memory() {
 	done
 }
 
+@test "a prompt that also polls the network is said to wait for its UART" {
+	soc 32
+	local network=("li r4, $(csr ethmac_sram_writer_ev_pending)" '1: l.lwz r3, 0(r4)' 'l.sfnei r3, 0' 'l.bf 2f' l.nop)
+	local again=('l.bf 1b' l.nop 2:)
+	local interrupts=("put32 $(csr uart_ev_enable), 2" 'l.ori r3, r0, 2' 'l.mtspr r0, r3, 0x4800'
+		'l.ori r3, r0, 0x8005' 'l.mtspr r0, r3, 17')
+	prober polls "li r6, $(csr uart_rxempty)" "${network[@]}" 'l.lwz r3, 0(r6)' 'l.sfnei r3, 0' "${again[@]}"
+	prober buffers "${interrupts[@]}" 'put32 0x40000000, 0' 'li r6, 0x40000000' "${network[@]}" 'l.lwz r3, 0(r6)' \
+		'l.sfeqi r3, 0' "${again[@]}"
+	for program in polls buffers; do
+		run -121 sim -q --board=csr.json $program.elf </dev/null
+		[[ $output == *'object: litex_uart'* && $output == *'of litex_uart has ended'* ]]
+	done
+	[[ $output == *'also polls liteeth.SRAM_WRITER_EV_PENDING'* ]]
+	prober p "${interrupts[@]}" "$(await_csr ethmac_sram_writer_ev_pending 1)"
+	run -121 sim -q --board=csr.json p.elf </dev/null
+	[[ $output == *'the guest polls liteeth.SRAM_WRITER_EV_PENDING'* ]]
+}
+
 @test "the generated device tree has LiteX's nodes, and imports as the same devices" {
 	soc 32 '.memories.rom.base = 268435456 | .memories.main_ram += { base: 0, size: 8388608 }'
 	sim -q --board=csr.json --dump-dtb=first.dtb

@@ -68,13 +68,32 @@ void explain_runaway(struct explanation *out, struct machine *machine,
 	explanation_end(out);
 }
 
-static void write_device_poll(struct explanation *out, const struct loop_input *awaited)
+/* A prompt may serve the network while it waits for a key. */
+static void write_prompt(struct explanation *out, const struct endless_loop *loop)
 {
+	const char *console = loop->ended_console->region->name;
+
+	fprintf(out->what, "the guest waits for input, and that of %s has ended", console);
+	snprintf(out->object.text, sizeof(out->object.text), "%s", console);
+	out->lacks_input = true;
+	fputs("It also polls ", out->notes);
+	print_register_bits(out->notes, out->machine, loop->awaited.physical_address,
+			    loop->awaited.tested);
+	fputs(", for which no input will come either.\n", out->notes);
+}
+
+static void write_device_poll(struct explanation *out, const struct endless_loop *loop)
+{
+	const struct loop_input *awaited = &loop->awaited;
 	const struct device *device = inspect_device_at(out->machine, awaited->physical_address);
 	struct register_name name = name_register(out->machine, awaited->physical_address, false);
 	bool reads_input = device && device->channel && channel_has_ended(device->channel) &&
 			   is_set_by_input(device, awaited->physical_address, awaited->tested);
 
+	if (reads_input && loop->ended_console && loop->ended_console != device) {
+		write_prompt(out, loop);
+		return;
+	}
 	fputs("the guest polls ", out->what);
 	print_register_bits(out->what, out->machine, awaited->physical_address, awaited->tested);
 	fprintf(out->what, ", which nothing will %s; the register reads 0x%0*" PRIx32,
@@ -126,6 +145,9 @@ static void write_idle_loop(struct explanation *out, const struct endless_loop *
 	} else {
 		fputs("the guest is in a loop that nothing will end", out->what);
 	}
+	if (loop->waits && loop->ended_console)
+		fprintf(out->notes, "The input of %s has ended.\n",
+			loop->ended_console->region->name);
 	if (loop->under_tick)
 		fputs("The tick timer runs, but its handler changes nothing that is tested.\n",
 		      out->notes);
@@ -172,7 +194,7 @@ static void write_wait(struct explanation *out, const struct endless_loop *loop)
 		return;
 	}
 	if (loop->waits && loop->awaited.kind == INPUT_DEVICE)
-		write_device_poll(out, &loop->awaited);
+		write_device_poll(out, loop);
 	else if (loop->waits && polled_spr_name(&loop->awaited))
 		write_spr_poll(out, &loop->awaited);
 	else

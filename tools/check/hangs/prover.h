@@ -37,6 +37,7 @@ struct endless_loop {
 	uint32_t sr;		   /* the bits of SR that are set anywhere in the loop */
 	bool waits;		   /* the loop tests a device register, an SPR or a variable */
 	struct loop_input awaited; /* if `waits` */
+	const struct device *ended_console; /* whose input could have ended the wait; or NULL */
 	struct backtrace backtrace;
 	uint32_t stack_pointer;
 };

@@ -65,11 +65,34 @@ static bool line_ends_loop(const struct cpu *cpu, const struct endless_loop *loo
 	return (loop->dozes || loop->sr & SR_IEE) && cpu_unmasks_line(cpu, line);
 }
 
+static bool input_interrupts(const struct machine *machine, const struct endless_loop *loop,
+			     const struct device *device)
+{
+	return device->type->interrupts_on_input(device) &&
+	       line_ends_loop(machine->cpu, loop, irq_pic_input(device->input_irq));
+}
+
+static bool polls_input(const struct flow *flow, const struct device *device)
+{
+	for (uint32_t i = 0; i < flow->input_count; i++) {
+		const struct loop_input *input = &flow->inputs[i];
+
+		if (input->kind == INPUT_SPR && input->address == SPR_PICSR &&
+		    device->type->interrupts_on_input(device))
+			return true;
+		if (input->kind == INPUT_DEVICE &&
+		    inspect_device_at(flow->machine, input->physical_address) == device &&
+		    is_set_by_input(device, input->physical_address,
+				    input->tested ? input->tested : UINT32_MAX))
+			return true;
+	}
+	return false;
+}
+
 static bool input_could_end(const struct diagnosis *diagnosis, const struct endless_loop *loop,
 			    const struct device *device)
 {
 	const struct machine *machine = diagnosis->machine;
-	const struct flow *flow = &diagnosis->prover.flow;
 
 	if (!device_awaits_input(device))
 		return false;
@@ -82,23 +105,9 @@ static bool input_could_end(const struct diagnosis *diagnosis, const struct endl
 		     (!cpu_is_asleep(other) && input_could_change_memory(device))))
 			return true;
 	}
-	if ((device->type->interrupts_on_input(device) &&
-	     line_ends_loop(machine->cpu, loop, irq_pic_input(device->input_irq))) ||
-	    (loop->waits && input_could_change_memory(device)))
-		return true;
-	for (uint32_t i = 0; loop == &diagnosis->prover.loop && i < flow->input_count; i++) {
-		const struct loop_input *input = &flow->inputs[i];
-
-		if (input->kind == INPUT_SPR && input->address == SPR_PICSR &&
-		    device->type->interrupts_on_input(device))
-			return true;
-		if (input->kind == INPUT_DEVICE &&
-		    inspect_device_at(machine, input->physical_address) == device &&
-		    is_set_by_input(device, input->physical_address,
-				    input->tested ? input->tested : UINT32_MAX))
-			return true;
-	}
-	return false;
+	return input_interrupts(machine, loop, device) ||
+	       (loop->waits && input_could_change_memory(device)) ||
+	       (loop == &diagnosis->prover.loop && polls_input(&diagnosis->prover.flow, device));
 }
 
 static bool awaits_input(const struct diagnosis *diagnosis, const struct endless_loop *loop)
@@ -167,6 +176,28 @@ static bool describe_idleness(struct diagnosis *diagnosis, struct endless_loop *
 	return true;
 }
 
+static bool tests_variable(const struct flow *flow)
+{
+	for (const struct loop_input *at = flow->inputs; at < flow->inputs + flow->input_count;
+	     at++)
+		if (at->kind == INPUT_MEMORY && at->tested && !at->in_interrupt)
+			return true;
+	return false;
+}
+
+/* The proved loop polls the console, or tests variables that the console's handler may set. */
+static const struct device *find_ended_console(const struct loop_prover *prover)
+{
+	for (const struct device *at = prover->machine->devices; at; at = at->next)
+		if (device_has_role(at, DEVICE_CONSOLE) && at->channel &&
+		    channel_has_ended(at->channel) &&
+		    (polls_input(&prover->flow, at) ||
+		     (tests_variable(&prover->flow) &&
+		      input_interrupts(prover->machine, &prover->loop, at))))
+			return at;
+	return NULL;
+}
+
 /* False unless it is proved that the guest will never do anything else. */
 static bool explain_proof(struct diagnosis *diagnosis, struct endless_loop *loop,
 			  struct explanation *explanation)
@@ -179,6 +210,7 @@ static bool explain_proof(struct diagnosis *diagnosis, struct endless_loop *loop
 		*loop = diagnosis->prover.loop;
 	else if (!describe_idleness(diagnosis, loop))
 		return false;
+	loop->ended_console = is_proved ? find_ended_console(&diagnosis->prover) : NULL;
 	if (is_proved && storm_has_lasted(exceptions, machine, 2))
 		explain_storm(explanation, machine, exceptions);
 	else if (open_fault(exceptions, 0) || !explain_held_lock(explanation, machine, 0))
