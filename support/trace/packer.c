@@ -28,10 +28,15 @@ static void pack_part(struct packer *packer, struct bytes *part)
 	part->size = 0;
 }
 
-void packer_write_part(struct packer *packer, enum record_kind kind, struct bytes *part)
+struct bytes *packer_parts(struct packer *packer)
 {
 	worker_wait(&packer->worker);
-	pack_part(packer, part);
+	return packer->parts;
+}
+
+void packer_write_part(struct packer *packer, enum record_kind kind)
+{
+	pack_part(packer, packer->parts);
 	write_record(packer, kind);
 }
 
@@ -52,15 +57,8 @@ static void write_chunk(void *self)
 	write_record(packer, RECORD_CHUNK);
 }
 
-void packer_start_chunk(struct packer *packer, struct bytes parts[PART_COUNT])
+void packer_start_chunk(struct packer *packer)
 {
-	worker_wait(&packer->worker);
-	for (uint32_t i = 0; i < PART_COUNT; i++) {
-		struct bytes emptied = packer->parts[i];
-
-		packer->parts[i] = parts[i];
-		parts[i] = emptied;
-	}
 	if (worker_start(&packer->worker, write_chunk, packer) != 0)
 		write_chunk(packer);
 }

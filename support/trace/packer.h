@@ -19,12 +19,15 @@ struct packer {
 	struct bytes parts[PART_COUNT], record;
 };
 
-/* These two write a record at once, after any chunk under way. `part` is left empty. */
-void packer_write_part(struct packer *packer, enum record_kind kind, struct bytes *part);
+/* Waits for any chunk under way, and returns the empty parts, to be filled for the next record. */
+struct bytes *packer_parts(struct packer *packer);
+
+/* These two write a record at once: the first of the parts, or an image. */
+void packer_write_part(struct packer *packer, enum record_kind kind);
 void packer_write_image(struct packer *packer, const void *image, size_t size);
 
-/* Starts writing a chunk in the background. Takes the parts, and leaves empty ones. */
-void packer_start_chunk(struct packer *packer, struct bytes parts[PART_COUNT]);
+/* Starts writing the parts as a chunk, in the background. */
+void packer_start_chunk(struct packer *packer);
 
 void packer_free(struct packer *packer);
 

@@ -24,7 +24,6 @@ struct writer {
 	bool has_events;
 	struct chunk_length before; /* of the earlier chunks */
 	uint64_t idle_cycles;	    /* in the current chunk */
-	struct bytes parts[PART_COUNT];
 	struct packer packer;
 	uint32_t core, core_count;
 	struct page_map maps[]; /* of each core */
@@ -33,16 +32,16 @@ struct writer {
 static void write_start(struct writer *writer, const struct recording_context *context)
 {
 	uint8_t start[RECORDING_MAGIC_BYTES + 4] = RECORDING_MAGIC;
+	struct bytes *part = packer_parts(&writer->packer);
 
 	store_le32(start + RECORDING_MAGIC_BYTES, RECORDING_VERSION);
 	writer->packer.sink.write(writer->packer.sink.self, start, sizeof(start));
-	bytes_put_number(writer->parts,
-			 writer->builder.tables.with_addresses ? RECORDING_HAS_ADDRESSES : 0);
-	context_encode(writer->parts, context);
-	cost_names_encode(writer->parts);
+	bytes_put_number(part, writer->builder.tables.with_addresses ? RECORDING_HAS_ADDRESSES : 0);
+	context_encode(part, context);
+	cost_names_encode(part);
 	if (writer->core_count > 1)
-		bytes_put_number(writer->parts, writer->core_count);
-	packer_write_part(&writer->packer, RECORD_CONTEXT, writer->parts);
+		bytes_put_number(part, writer->core_count);
+	packer_write_part(&writer->packer, RECORD_CONTEXT);
 	if (context->image && context->image_size <= MAX_IMAGE_BYTES)
 		packer_write_image(&writer->packer, context->image, context->image_size);
 }
@@ -81,15 +80,16 @@ static void start_chunk(struct writer *writer)
 
 static void end_chunk(struct writer *writer)
 {
-	struct bytes *head = &writer->parts[PART_HEAD];
-	struct chunk_length length = builder_finish(&writer->builder, writer->parts);
+	struct bytes *parts = packer_parts(&writer->packer);
+	struct bytes *head = &parts[PART_HEAD];
+	struct chunk_length length = builder_finish(&writer->builder, parts);
 
 	bytes_put_number(head, 0); /* the core */
 	bytes_put_number(head, writer->before.instructions);
 	bytes_put_number(head, writer->before.cycles);
 	bytes_put_number(head, writer->builder.tables.block_count);
 	if (!builder_failed(&writer->builder))
-		packer_start_chunk(&writer->packer, writer->parts);
+		packer_start_chunk(&writer->packer);
 	writer->before.instructions += length.instructions;
 	writer->before.cycles += length.cycles + writer->idle_cycles;
 	start_chunk(writer);
@@ -117,8 +117,6 @@ void writer_destroy(struct writer *writer)
 	if (!writer)
 		return;
 	builder_free(&writer->builder);
-	for (uint32_t i = 0; i < PART_COUNT; i++)
-		bytes_free(&writer->parts[i]);
 	packer_free(&writer->packer);
 	free(writer);
 }
@@ -190,8 +188,8 @@ void writer_finish(struct writer *writer, const struct totals *totals)
 		end_chunk(writer);
 	worker_wait(&writer->packer.worker);
 	if (totals && !builder_failed(&writer->builder)) {
-		totals_encode(writer->parts, totals);
-		packer_write_part(&writer->packer, RECORD_END, writer->parts);
+		totals_encode(packer_parts(&writer->packer), totals);
+		packer_write_part(&writer->packer, RECORD_END);
 	}
 }
 
