@@ -6,7 +6,7 @@
 
 #include "support/trace/trace.h"
 
-enum { JUMP_CACHE_ENTRIES = 1 << 15 };
+enum { JUMP_CACHE_ENTRIES = 1 << 15, MEMO_TABLE_ROOM = 25 << 20 };
 
 /*
  * The jump cache gives the code for the target of a jump by register. An entry's key is the address
@@ -34,7 +34,6 @@ struct window_move {
 struct translator_tables {
 	/* The host's stack pointer with no guest call pending, and with as many as are allowed. */
 	uintptr_t empty_stack, full_stack;
-	uint8_t *memo_table; /* see cpu/translator/memo/memo.h */
 	uint32_t mode_key;
 	uint32_t fixed_sr_bits; /* translated code leaves changes of these to cpu_step */
 	uint32_t window_misses;
@@ -42,6 +41,7 @@ struct translator_tables {
 	/* A timed block's addresses, if nothing records them. */
 	uint32_t trace[1 + BLOCK_MAX_INSNS];
 	struct jump_cache_entry jump_cache[JUMP_CACHE_ENTRIES];
+	uint8_t memo_table[MEMO_TABLE_ROOM]; /* see cpu/translator/memo/memo.h */
 };
 
 #endif

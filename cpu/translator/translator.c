@@ -25,7 +25,6 @@ static bool set_up(struct translator *translator, struct error *err)
 		translator->memo = memo_create(translator->cpu);
 		if (!translator->memo)
 			return lacks_memory(err);
-		translator->cpu->translator_tables.memo_table = memo_table(translator->memo);
 	}
 	translator_flush(translator);
 	return true;

@@ -69,12 +69,12 @@ struct memo {
 	struct intern_table states;
 	uint32_t path_count, tree_count, node_count, leaf_count, word_count;
 
-	_Alignas(MEMO_BUCKET_BYTES) struct memo_bucket table[MEMO_BUCKETS];
+	struct memo_bucket *table;	    /* in the processor's translator_tables */
 	uint32_t first_trees[MEMO_BUCKETS]; /* as memo_tree.next */
 	uint32_t backlogs[MEMO_MAX_STATES];
 	struct memo_path paths[MEMO_MAX_PATHS];
 	struct memo_tree trees[MEMO_MAX_LEAVES];
-	struct memo_node nodes[MEMO_MAX_NODES];
+	_Alignas(64) struct memo_node nodes[MEMO_MAX_NODES];
 	struct leaf_stats stats[MEMO_MAX_LEAVES];
 	uint32_t words[MEMO_MAX_WORDS]; /* responses, and after a prefix's, its charges */
 };

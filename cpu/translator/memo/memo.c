@@ -4,6 +4,8 @@
 #include "cpu/core/internal.h"
 #include "cpu/translator/memo/internal.h"
 
+_Static_assert((MEMO_BUCKETS + 1) * MEMO_BUCKET_BYTES <= MEMO_TABLE_ROOM, "the table does not fit");
+
 static uint32_t slowest_delay(const struct bus *bus)
 {
 	uint64_t slowest = 0;
@@ -19,10 +21,12 @@ struct memo *memo_create(struct cpu *cpu)
 {
 	struct memo *memo = mmap(NULL, sizeof(*memo), PROT_READ | PROT_WRITE,
 				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	uint8_t *room = cpu->translator_tables.memo_table;
 
 	if (memo == MAP_FAILED)
 		return NULL;
 	memo->cpu = cpu;
+	memo->table = (struct memo_bucket *)(room + -(uintptr_t)room % MEMO_BUCKET_BYTES);
 	memo->state_size = (uint32_t)(offsetof(struct memo_state, pipeline) +
 				      timing_state_size(&cpu->config.timing));
 	memo_forget_paths(memo);

@@ -66,6 +66,11 @@ static inline struct x86_operand traced_address(const struct translator *transla
 	return at(REG_CPU, CPU_OFFSET(translator_tables.trace) + slot);
 }
 
+static inline int64_t memo_table_offset(const struct translator *translator)
+{
+	return memo_table(translator->memo) - (const uint8_t *)translator->cpu - CPU_BIAS;
+}
+
 static inline struct x86_operand guest(const struct emission *e, uint32_t number)
 {
 	if (e->translator->pins.hosts[number] != NOT_PINNED)

@@ -5,7 +5,8 @@
 #include "cpu/core/access.h"
 #include "cpu/translator/x86_64/emit_address.h"
 
-#define ENTRY_FIELD(member) at(RAX, offsetof(struct memo_entry, member))
+/* RAX is the key's low half. Each block waits for this load, so no addition comes before it. */
+#define ENTRY_FIELD(member) indexed(REG_CPU, RAX, 0, row + offsetof(struct memo_entry, member))
 
 void emit_deferral(struct assembler *x, enum key_flag flag)
 {
@@ -173,12 +174,13 @@ void emit_l2_guard(struct emission *e, const struct direct_access *access)
 static void emit_lookup(struct emission *e, uint32_t path)
 {
 	struct assembler *x = e->hot;
+	int64_t row = memo_table_offset(e->translator) + path;
 	uint32_t back;
 
-	x86_op(x, LEA, RAX, at(REG_KEY, path));
-	x86_alu(x, ADD, QWORD, reg(RAX), CPU_FIELD(translator_tables.memo_table));
+	x86_mov(x, DWORD, reg(RAX), reg(REG_KEY));
 	x86_alu(x, CMP, QWORD, reg(REG_KEY), ENTRY_FIELD(key));
 	back = x86_jump(x, IF_NOT_EQUAL, e->cold->position);
+	x86_mov(e->cold, DWORD, reg(RCX), imm(path));
 	x86_call(e->cold, e->translator->trampolines.time_block);
 	x86_jump(e->cold, ALWAYS, back);
 	x86_mov(x, QWORD, reg(REG_KEY), ENTRY_FIELD(next));

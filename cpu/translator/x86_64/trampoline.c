@@ -175,27 +175,34 @@ static void emit_guard_trampoline(struct translator *translator, struct assemble
 	translator->trampolines.look_ups[kind] = emit_early_look_up(translator, kind, handler);
 }
 
-/* Turns RAX from a bucket of the memo whose first entry has another key into the right entry. */
+/*
+ * For a block whose bucket in the memo has another key first. ECX is the path. Moves RAX, which is
+ * the key's low half, by as much as the right entry lies from that first one.
+ */
 static void emit_timing_trampoline(struct translator *translator, struct assembler *x)
 {
+	int64_t second = offsetof(struct memo_bucket, entries[1]);
 	uint32_t absent;
 
 	align_code(translator);
 	translator->trampolines.time_block = x->position;
-	x86_alu(x, CMP, QWORD, reg(REG_KEY), at(RAX, offsetof(struct memo_bucket, entries[1].key)));
+	x86_op64(x, LEA, RCX, indexed(REG_CPU, RCX, 0, memo_table_offset(translator)));
+	x86_alu(x, CMP, QWORD, reg(REG_KEY), indexed(RCX, RAX, 0, second));
 	absent = x86_jump(x, IF_NOT_EQUAL, 0);
-	x86_alu(x, ADD, QWORD, reg(RAX), imm(offsetof(struct memo_bucket, entries[1])));
+	x86_alu(x, ADD, DWORD, reg(RAX), imm((uint32_t)second));
 	x86_return(x);
 	x86_retarget(x, absent, x->position);
 	push_caller_saved(x);
-	x86_alu(x, SUB, QWORD, reg(RAX), CPU_FIELD(translator_tables.memo_table));
-	x86_alu(x, SUB, DWORD, reg(RAX), reg(REG_KEY));
-	x86_mov(x, DWORD, reg(RSI), reg(RAX));
+	x86_push(x, RCX);
+	x86_op64(x, LEA, RSI, at(RCX, -memo_table_offset(translator)));
+	x86_alu(x, SUB, QWORD, reg(RSI), reg(REG_CPU));
 	transfer_frame(translator, x, true);
 	x86_mov64(x, RAX, (uintptr_t)time_block);
 	call_rax_aligned(x, RBP);
 	x86_mov64(x, RDI, (uintptr_t)translator);
 	x86_mov(x, QWORD, reg(REG_BUDGET), at(RDI, offsetof(struct translator, frame.budget)));
+	x86_pop(x, RCX);
+	x86_alu(x, SUB, QWORD, reg(RAX), reg(RCX));
 	pop_caller_saved_and_return(x);
 }
 
