@@ -161,8 +161,12 @@ enum { VECTORS_BYTES = 0x1000 }; /* EVBAR is a multiple of this on every core */
 uint32_t cpu_handler_address(const struct cpu *cpu, uint32_t vector);
 
 uint64_t cpu_instructions(const struct cpu *cpu);
-uint64_t cpu_skipped_cycles(const struct cpu *cpu); /* idle time that cost the host nothing */
-struct totals cpu_totals(const struct cpu *cpu);    /* slow: not for every call of cpu_run */
+uint64_t cpu_skipped_cycles(const struct cpu *cpu);
+
+/* How many instructions this core has run by cpu_step, replays included. No result depends on it.
+ */
+uint64_t cpu_stepped_instructions(const struct cpu *cpu); /* idle time that cost the host nothing */
+struct totals cpu_totals(const struct cpu *cpu);	  /* slow: not for every call of cpu_run */
 
 /* One core's own figures. Its cycles may be ahead of clock.now. */
 uint64_t cpu_core_instructions(const struct cpu *cpu);

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "cpu/core/debug.h"
+#include "cpu/core/observer.h"
 #include "support/base/vector.h"
 
 struct watchpoints {
@@ -23,6 +24,11 @@ struct debug_stops {
 	struct watchpoints watchpoints;
 	struct watch_hit hit;
 	bool at_breakpoint, at_watchpoint; /* why cpu_run must return */
+
+	cpu_guard_fn *guard; /* or NULL */
+	void *guard_self;
+	bool runs_ahead;
+	uint64_t stepped_instructions;
 };
 
 static inline bool same_watchpoint(const struct watchpoint *a, const struct watchpoint *b)

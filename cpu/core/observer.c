@@ -76,8 +76,23 @@ void cpu_unobserve(struct cpu *cpu, struct cpu_observer *observer)
 	share_list(cpu);
 }
 
+void cpu_guard(struct cpu *cpu, cpu_guard_fn *guard, void *self)
+{
+	cpu->stops.guard = guard;
+	cpu->stops.guard_self = self;
+}
+
+bool cpu_runs_ahead(const struct cpu *cpu)
+{
+	return cpu->stops.runs_ahead;
+}
+
 void observers_notify(struct cpu *cpu, const struct cpu_event *event)
 {
+	if (UNLIKELY(cpu->stops.runs_ahead) &&
+	    event->kind & (CPU_EVENT_FUNCTION_HOOK | CPU_EVENT_STACK_SWITCH) &&
+	    !cpu->stops.guard(cpu->stops.guard_self, event->kind))
+		return;
 	for (const struct cpu_observer *each = cpu->observers.first; each; each = each->next)
 		if (each->events & event->kind)
 			each->notify(each->self, event);

@@ -191,6 +191,18 @@ bool cpu_hook_function(struct cpu *cpu, uint32_t address, bool recorded);
  */
 void cpu_record(struct cpu *cpu, const struct trace_event *event);
 
+/*
+ * Lets a debugger take back what a fast path has run. The guard is asked before anything else can
+ * follow from that: at the path's end, where `event_kind` is 0, and before each event that
+ * translated code raises for a hook or a switch. If it refuses, having called cpu_halt, the event
+ * is dropped. It is also called after each step. NULL removes it. For one core only.
+ */
+typedef bool cpu_guard_fn(void *self, uint32_t event_kind);
+void cpu_guard(struct cpu *cpu, cpu_guard_fn *guard, void *self);
+
+/* Whether a guarded fast path is running, or its guard is being asked. */
+bool cpu_runs_ahead(const struct cpu *cpu);
+
 /* Fills in the part of the current block that has run, and its values. Returns its addresses. */
 const uint32_t *cpu_open_block(const struct cpu *cpu, struct trace_block *block,
 			       const uint32_t **values);

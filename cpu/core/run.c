@@ -78,9 +78,25 @@ static void run_fast_path(struct cpu *cpu, uint64_t budget)
 /* A core stops at a breakpoint only when it is the next to run, so that it can be stepped alone. */
 static void step_unless_stopped(struct cpu *cpu)
 {
-	if (!cpu->stops.breakpoints.count || (cpu->cluster && cluster_will_defer(cpu)) ||
-	    !stops_at_breakpoint(cpu))
-		cpu_step(cpu);
+	if (cpu->stops.breakpoints.count && !(cpu->cluster && cluster_will_defer(cpu)) &&
+	    stops_at_breakpoint(cpu))
+		return;
+	cpu_step(cpu);
+	cpu->stops.stepped_instructions++;
+	if (UNLIKELY(cpu->stops.guard))
+		cpu->stops.guard(cpu->stops.guard_self, 0);
+}
+
+/* See cpu_guard. False if the run must end here. */
+static bool run_ahead(struct cpu *cpu, uint64_t budget)
+{
+	if (cpu->halted)
+		return true;
+	cpu->stops.runs_ahead = true;
+	run_fast_path(cpu, budget);
+	cpu->stops.guard(cpu->stops.guard_self, 0);
+	cpu->stops.runs_ahead = false;
+	return !cpu->halted;
 }
 
 /* How many instructions may run before one that the debug unit or an observer must see. */
@@ -124,8 +140,14 @@ static void run_some(struct cpu *cpu, const struct cpu_limits *limits)
 	uint64_t stepped_from = min_u64(cpu->idle.next_check, cpu->observers.first_cycle);
 
 	/* An instruction takes at least a cycle, so one budget serves for both limits. */
-	if (instructions && now < stepped_from)
-		run_fast_path(cpu, min_u64(min_u64(cycles, instructions), stepped_from - now));
+	if (instructions && now < stepped_from) {
+		uint64_t budget = min_u64(min_u64(cycles, instructions), stepped_from - now);
+
+		if (LIKELY(!cpu->stops.guard))
+			run_fast_path(cpu, budget);
+		else if (!run_ahead(cpu, budget))
+			return;
+	}
 	step_unless_stopped(cpu);
 }
 
@@ -140,4 +162,9 @@ enum cpu_stop core_run(struct cpu *cpu, uint64_t cycle_limit, uint64_t instructi
 			return stop;
 		run_some(cpu, &limits);
 	}
+}
+
+uint64_t cpu_stepped_instructions(const struct cpu *cpu)
+{
+	return cpu->stops.stepped_instructions;
 }

@@ -151,6 +151,16 @@ void cpu_announce_new_state(struct cpu *cpu)
 			announce_core(core);
 }
 
+void cpu_end_block(struct cpu *cpu)
+{
+	end_block(cpu);
+}
+
+void cpu_adopt_open_block(struct cpu *cpu)
+{
+	cpu->paused_block = cpu->block;
+}
+
 void cpu_resume_recording(struct cpu *cpu, bool in_place)
 {
 	if (!cpu->recorder)

@@ -38,6 +38,10 @@ void cpu_forget_code(struct cpu *cpu);
 /* Nothing is recorded from here on, and the state may be replaced. */
 void cpu_pause_recording(struct cpu *cpu);
 
+/* For a paused recording: ends the open block, and makes it the one to resume with. */
+void cpu_end_block(struct cpu *cpu);
+void cpu_adopt_open_block(struct cpu *cpu);
+
 /* Set `in_place` if the state is unchanged since the pause. Otherwise a new block starts. */
 void cpu_resume_recording(struct cpu *cpu, bool in_place);
 

@@ -79,3 +79,15 @@ patch:	l.xori	r17, r17, 0
 	.org	GUEST_SPIN
 1:	l.j	1b
 	l.nop
+
+	.org	GUEST_LOOP
+1:	l.sfeq	r3, r7
+	l.cmov	r6, r0, r4
+	l.lwz	r5, 0(r6)
+	l.add	r8, r8, r3
+	l.addi	r3, r3, -1
+	l.sfnei	r3, 0
+	l.bf	1b
+	l.sw	4(r4), r8
+	l.sw	8(r4), r8
+	l.nop	12

@@ -97,19 +97,23 @@ static void run_built(struct debugger_rig *rig, struct machine_setup *setup)
 	const struct recording_target target = { .path = "recording", .kind = RECORDING_ACCESSES };
 	const struct requests requests = { 0 };
 	struct progress progress = { 0 };
+	struct run_monitors monitors = { 0 };
 	const struct run_control control = { .limits = { NEVER, NEVER, 0 },
 					     .requests = &requests,
-					     .monitors = &(struct run_monitors){ .checker = NULL },
+					     .monitors = &monitors,
 					     .progress = &progress,
 					     .history_bytes = rig->history_bytes };
 	struct error err;
 
-	rig->machine = machine_create(setup, &err);
+	setup->needs_recorder = rig->checks != 0;
+	monitors.findings.machine = rig->machine = machine_create(setup, &err);
 	if (!rig->machine || !branch_statistics_attach(rig->machine, &err) ||
-	    !machine_start(rig->machine, &target, rig->recorded, &err))
+	    !machine_start(rig->machine, &target, rig->recorded, &err) ||
+	    (rig->checks && !run_monitors_start(&monitors, rig->machine, rig->checks, &err)))
 		fail_msg("%s", err.message);
 	rig->outcome =
 		debug_machine(rig->machine, &control, &(struct frontend){ drive, rig, true });
+	run_monitors_close(&monitors);
 	machine_destroy(rig->machine);
 	debugger_rig_output(rig);
 	if (rig->recorded)

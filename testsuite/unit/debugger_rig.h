@@ -4,6 +4,7 @@
 
 #include "testsuite/unit/debugger_guest.h"
 #include "testsuite/unit/seeded.h"
+#include "tools/check/findings.h"
 #include "tools/debug/debugger.h"
 
 struct debugger_rig {
@@ -13,6 +14,7 @@ struct debugger_rig {
 	const char *more_sections;     /* or NULL */
 	const uint64_t *history_bytes; /* as --history, or NULL */
 	bool recorded;
+	finding_set checks;
 	void *context;
 
 	/* For the body. */

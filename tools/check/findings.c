@@ -291,6 +291,15 @@ void findings_print_note(const struct findings *findings, const struct finding *
 	}
 }
 
+void findings_set_cycle(struct findings *findings, uint32_t first, uint64_t cycle)
+{
+	uint32_t number = 0;
+
+	for (struct kept_finding *at = findings->first; at; at = at->next)
+		if (number++ >= first)
+			at->cycle = cycle;
+}
+
 bool findings_include(const struct findings *findings, finding_set set)
 {
 	for (const struct kept_finding *at = findings->first; at; at = at->next)

@@ -128,6 +128,9 @@ struct backtrace findings_backtrace_from(struct machine *machine,
 /* The calls of a task that is not running, from its saved frame. */
 struct backtrace findings_backtrace_of_task(struct machine *machine, const struct frame *saved);
 
+/* Dates the findings from number `first` on, counted from 0. */
+void findings_set_cycle(struct findings *findings, uint32_t first, uint64_t cycle);
+
 /* Whether any finding of the set was reported. */
 bool findings_include(const struct findings *findings, finding_set set);
 

@@ -210,12 +210,12 @@ static enum ending run_frontend(struct debugger *debugger, const struct frontend
 	history_after_run(&debugger->history, debugger->run.stop);
 	control->monitors->findings.observe = debugger_note_finding;
 	control->monitors->findings.observer = debugger;
-	checker_set_lockstep(control->monitors->checker, true);
+	checker_set_pace(control->monitors->checker, PACE_LOCKSTEP);
 	if (!frontend->run(frontend->self, debugger, &err)) {
 		*explanation = err;
 		debugger->reached = END_ERROR;
 	}
-	checker_set_lockstep(control->monitors->checker, false);
+	checker_set_pace(control->monitors->checker, PACE_LAGGING);
 	ending = end_debugging(debugger);
 	control->monitors->findings.observe = NULL;
 	return ending;

@@ -330,3 +330,18 @@ void history_go_back(struct history *history, uint64_t instructions)
 		approach(history, position.instructions, instructions);
 	replay_to(history, instructions);
 }
+
+bool history_retract(struct history *history, uint64_t instructions, uint32_t in_block)
+{
+	struct machine *machine = history->machine;
+	uint64_t goal = instructions_of(history) - instructions;
+
+	if (history_is_empty(history) || history_first(history) > goal - in_block)
+		return false;
+	history_go_back(history, goal - in_block);
+	cpu_end_block(machine->cpu);
+	replay_to(history, goal);
+	cpu_adopt_open_block(machine->cpu);
+	machine_end_seek(machine, &history->seek, true);
+	return true;
+}

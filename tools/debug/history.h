@@ -71,6 +71,12 @@ uint64_t history_checkpoint_before(const struct history *history, uint64_t instr
 /* Goes back to the first time with this count, ignoring breakpoints. History must hold it. */
 void history_go_back(struct history *history, uint64_t instructions);
 
+/*
+ * Undoes the last instructions for good, and leaves a block open that has run `in_block`. They must
+ * have had no effect outside the machine. False, with nothing done, if history is too short.
+ */
+bool history_retract(struct history *history, uint64_t instructions, uint32_t in_block);
+
 /* In the past: one call of cpu_run, which stops at the present at the latest. */
 enum cpu_stop history_replay(struct history *history, uint64_t instruction_limit);
 

@@ -1,9 +1,14 @@
 /* debugger_resume, and running forwards. reverse.c runs backwards. */
+#include "cpu/core/state.h"
+#include "tools/check/memory/check.h"
 #include "tools/debug/internal.h"
 #include "tools/machine/probes/os_probes.h"
 #include "tools/run/progress.h"
 
 #define POLL_INTERVAL 0.02
+
+/* In bytes. A smaller history is apt to overflow within a slice. */
+enum { DEPENDABLE_HISTORY = 16 << 20 };
 
 bool debugger_is_interrupted(void *self)
 {
@@ -39,6 +44,7 @@ void debugger_note_finding(void *self, const struct kept_finding *kept)
 		return;
 	debugger->finding = kept;
 	cpu_halt(debugger->machine->cpu);
+	checker_pause(debugger->run.monitors->checker, kept->finding.where.pcs[0]);
 }
 
 /* A task may reach its goal on another core, but only `arrived` can tell that it is the same. */
@@ -69,11 +75,35 @@ static void report_ending(struct debugger *debugger, enum ending ending, struct 
 				     .message = outcome.explanation };
 }
 
+/* Neither a recording's files nor the turns of several cores can be taken back. */
+static bool can_retract(const struct debugger *debugger)
+{
+	const struct machine *machine = debugger->machine;
+
+	return debugger->history.checkpoints.budget >= DEPENDABLE_HISTORY && machine->recorder &&
+	       !recorder_writes_files(machine->recorder) && cpu_core_count(machine->cpu) == 1;
+}
+
+/* Goes back to just after the instruction that the findings from number `first` on are about. */
+static void undo_overshoot(struct debugger *debugger, uint32_t first)
+{
+	struct run_monitors *monitors = debugger->run.monitors;
+	struct overshoot overshoot = checker_end_pause(monitors->checker);
+
+	if (overshoot.instructions &&
+	    !history_retract(&debugger->history, overshoot.instructions, overshoot.in_block))
+		cpu_announce_new_state(debugger->machine->cpu);
+	if (overshoot.has_paused)
+		findings_set_cycle(&monitors->findings, first, debugger->machine->clock.now);
+}
+
 /* Runs one slice of cycles, in the past or the present. */
 static enum ending advance(struct debugger *debugger, uint64_t instruction_limit,
 			   enum cpu_stop *stop)
 {
 	struct history *history = &debugger->history;
+	const struct run_monitors *monitors = debugger->run.monitors;
+	uint32_t finding_count = monitors->findings.count;
 	enum ending ending;
 
 	if (history_is_in_past(history)) {
@@ -84,7 +114,9 @@ static enum ending advance(struct debugger *debugger, uint64_t instruction_limit
 	}
 	debugger->run.split_at = history_before_run(history);
 	debugger->run.pause_at = instruction_limit;
+	checker_set_pace(monitors->checker, can_retract(debugger) ? PACE_GUARDED : PACE_LOCKSTEP);
 	ending = run_advance(&debugger->run);
+	undo_overshoot(debugger, finding_count);
 	*stop = debugger->run.stop;
 	history_after_run(history, *stop);
 	return ending;

@@ -18,7 +18,8 @@ static void check_open_block(struct checker *checker)
 	struct checked_insn insns[BLOCK_MAX_INSNS];
 	uint32_t first = checker->checked_in_block;
 
-	if (block.insn_count <= first || checker->out_of_memory)
+	if (block.insn_count <= first || checker->out_of_memory ||
+	    checker->pause.state == PAUSE_REACHED)
 		return;
 	for (uint32_t i = 0; i < block.insn_count; i++)
 		insns[i] =
@@ -27,8 +28,9 @@ static void check_open_block(struct checker *checker)
 	if (!first)
 		check_arrival(checker, &block);
 	code_check_block(checker, &block, first);
-	check_instructions(checker, &block, insns, addresses, values, first);
-	checker->checked_in_block = block.insn_count;
+	checker->checked_in_block =
+		check_instructions(checker, &block, insns, addresses, values, first);
+	checker->pause.is_in_open_block = checker->pause.state == PAUSE_REACHED;
 }
 
 static void drain(void *self)
@@ -41,6 +43,8 @@ static void drain(void *self)
 /* A guest that makes the checker catch up at every piece would gain nothing from the queue. */
 static void see_trace(struct checker *checker, const struct raw_trace *trace)
 {
+	if (checker->pace == PACE_GUARDED)
+		checker->pause.follows_switch = false;
 	if (checker->may_queue && !checker->was_caught_up) {
 		recorder_keep_piece(checker->machine->recorder);
 		trace_queue_add(&checker->queue, trace, checker->machine->clock.now);
@@ -256,14 +260,60 @@ static void on_event(void *self, const struct cpu_event *event)
 	}
 }
 
-void checker_set_lockstep(struct checker *checker, bool on)
+static uint64_t overshoot_of(const struct checker *checker)
 {
-	if (!checker)
+	const struct pause *pause = &checker->pause;
+	struct trace_block open;
+	const uint32_t *values;
+
+	if (pause->state != PAUSE_REACHED)
+		return 0;
+	cpu_open_block(checker->machine->cpu, &open, &values);
+	return pause->overshoot + open.insn_count -
+	       (pause->is_in_open_block ? checker->checked_in_block : 0);
+}
+
+static bool confirm(void *self, uint32_t event_kind)
+{
+	struct checker *checker = self;
+
+	checker->pause.follows_switch = false;
+	catch_up(checker);
+	checker->pause.follows_switch = event_kind == CPU_EVENT_STACK_SWITCH;
+	return !overshoot_of(checker);
+}
+
+void checker_set_pace(struct checker *checker, enum check_pace pace)
+{
+	if (!checker || pace == checker->pace)
 		return;
 	drain(checker);
-	checker->may_queue &= !on;
-	checker->observer.steps = (struct step_window){ on ? 0 : NEVER, .may_skip_idle = true };
+	checker->pace = pace;
+	checker->may_queue = false;
+	checker->observer.steps =
+		(struct step_window){ pace == PACE_LOCKSTEP ? 0 : NEVER, .may_skip_idle = true };
 	cpu_observe(checker->machine->cpu, &checker->observer);
+	cpu_guard(checker->machine->cpu, pace == PACE_GUARDED ? confirm : NULL, checker);
+}
+
+void checker_pause(struct checker *checker, uint32_t pc)
+{
+	if (!checker || checker->pause.state || !cpu_runs_ahead(checker->machine->cpu))
+		return;
+	checker->pause.state = checker->pause.follows_switch ? PAUSE_REACHED : PAUSE_WANTED;
+	checker->pause.pc = pc;
+}
+
+struct overshoot checker_end_pause(struct checker *checker)
+{
+	struct overshoot overshoot = { 0 };
+
+	if (checker && checker->pause.state) {
+		overshoot = (struct overshoot){ overshoot_of(checker), checker->checked_in_block,
+						true };
+		checker->pause = (struct pause){ 0 };
+	}
+	return overshoot;
 }
 
 static void report_misuse(struct checker *checker, const struct device *device,
@@ -394,7 +444,8 @@ static bool open_parts(struct checker *checker, struct error *err)
 			  CPU_EVENT_EXTERNAL_WRITE | CPU_EVENT_STATE_REPLACED
 	};
 	keep_up_with_images(checker);
-	checker_set_lockstep(checker, false);
+	checker->observer.steps.first_cycle = NEVER;
+	cpu_observe(machine->cpu, &checker->observer);
 	checker->may_queue = has_fixed_map(&machine->bus);
 	keep_order(checker, true);
 	return true;
@@ -424,6 +475,7 @@ void checker_destroy(struct checker *checker)
 	trace_queue_close(&checker->queue);
 	keep_order(checker, false);
 	cpu_unobserve(checker->machine->cpu, &checker->observer);
+	cpu_guard(checker->machine->cpu, NULL, NULL);
 	shadow_close(&checker->shadow);
 	summaries_clear(&checker->summaries);
 	heap_checks_close(&checker->heap);

@@ -60,8 +60,26 @@ void checker_set_follower(struct checker *checker, struct trace_follower followe
 /* As checker_catch_up, but for whole blocks only. */
 void checker_catch_up_blocks(struct checker *checker);
 
-/* For a debugger: every instruction is checked as it ends, which is much slower. */
-void checker_set_lockstep(struct checker *checker, bool on);
+/* How closely the checks follow the processor. */
+enum check_pace {
+	PACE_LAGGING,
+	PACE_GUARDED,  /* for a debugger that can undo an overshoot: see pause.h */
+	PACE_LOCKSTEP, /* every instruction is checked as it ends, which is much slower */
+};
+
+void checker_set_pace(struct checker *checker, enum check_pace pace);
+
+/* Call as a finding is made, with its instruction's address. */
+void checker_pause(struct checker *checker, uint32_t pc);
+
+struct overshoot {
+	uint64_t instructions; /* that the processor must take back */
+	uint32_t in_block;     /* those that the current block will then have run */
+	bool has_paused;
+};
+
+/* Call after each cpu_run at PACE_GUARDED. */
+struct overshoot checker_end_pause(struct checker *checker);
 
 /* A debugger has sent the guest back to its reset vector, so its heap and stacks are void. */
 void checker_see_restart(struct checker *checker);

@@ -13,6 +13,7 @@
 #include "tools/check/memory/code.h"
 #include "tools/check/memory/heap.h"
 #include "tools/check/memory/nulls.h"
+#include "tools/check/memory/pause.h"
 #include "tools/check/memory/shadow.h"
 #include "tools/check/memory/stacks.h"
 #include "tools/check/memory/summary.h"
@@ -42,6 +43,7 @@ struct checker {
 	struct taints taints;
 	struct code_watch code;
 	struct null_watch nulls;
+	struct pause pause;
 
 	struct image *image; /* a copy of the machine's, for either thread */
 	finding_set wanted;
@@ -65,6 +67,7 @@ struct checker {
 	struct machine *machine;
 	struct findings *findings;
 	struct cpu_observer observer;
+	enum check_pace pace;
 	struct trace_queue queue;
 	bool may_queue;	    /* pieces of the trace may go to the second thread */
 	bool was_caught_up; /* since the last piece */
@@ -89,10 +92,10 @@ trace_consumer check_trace;
 /* Applies what took effect before the block. Returns whether the block must take the slow path. */
 bool check_arrival(struct checker *checker, const struct trace_block *block);
 
-/* Checks a block's instructions from number `first` on. */
-void check_instructions(struct checker *checker, const struct trace_block *block,
-			const struct checked_insn *insns, const uint32_t *addresses,
-			const uint32_t *values, uint32_t first);
+/* Checks a block's instructions from number `first` on. Returns where it ended or paused. */
+uint32_t check_instructions(struct checker *checker, const struct trace_block *block,
+			    const struct checked_insn *insns, const uint32_t *addresses,
+			    const uint32_t *values, uint32_t first);
 
 /* access.c reports accesses that are off limits. check_load returns the undefined bits. */
 uint32_t check_load(struct checker *checker, const struct executed *load);

@@ -256,7 +256,7 @@ static void check_block(struct checker *checker, const struct raw_trace *trace, 
 	uint32_t index = tag_index(*raw);
 	const struct trace_block *block = &trace->definitions[index];
 	const struct block_summary *summary = checker->summaries.by_tag.items[index];
-	uint32_t first = checker->checked_in_block;
+	uint32_t first = checker->checked_in_block, done;
 
 	advance_to(checker, checker->piece_position + (uint64_t)(raw - trace->start));
 
@@ -272,9 +272,14 @@ static void check_block(struct checker *checker, const struct raw_trace *trace, 
 	checker->checked_in_block = 0;
 	checker->is_pending = true;
 	checker->flags = block->flags;
-	check_instructions(checker, block, summary->insns, raw + 1, raw + 1 + summary->access_count,
-			   first);
-	stacks_end_block(checker, block, &summary->effect);
+	done = check_instructions(checker, block, summary->insns, raw + 1,
+				  raw + 1 + summary->access_count, first);
+	if (LIKELY(done == block->insn_count)) {
+		stacks_end_block(checker, block, &summary->effect);
+	} else {
+		checker->checked_in_block = done;
+		checker->pause.overshoot = block->insn_count - done;
+	}
 }
 
 /* Checks the block at `raw`, and as many of those that start before `end` as the inner loop passes.
@@ -283,8 +288,8 @@ static const uint32_t *check_blocks(struct checker *checker, const struct raw_tr
 				    const uint32_t *raw, const uint32_t *end)
 {
 	if (checker->checked_in_block ||
-	    check_arrival(checker, &trace->definitions[tag_index(*raw)]))
-		; /* The block is partly done, or holds a delay slot. */
+	    check_arrival(checker, &trace->definitions[tag_index(*raw)]) || checker->pause.state)
+		; /* The block is partly done, holds a delay slot, or ends at a finding. */
 	else if (checker->slow_flags & SLOW_ALLOCATOR)
 		raw = pass_allocator_blocks(checker, raw, end);
 	else if (checker->flags & BLOCK_DMMU)
@@ -297,11 +302,14 @@ static const uint32_t *check_blocks(struct checker *checker, const struct raw_tr
 	return raw + tag_length(*raw);
 }
 
-/* Returns the first block or event that starts at `end` or after it. */
+/* Returns the first block or event that starts at `end` or after it, or after a pause. */
 static const uint32_t *check_until(struct checker *checker, const struct raw_trace *trace,
 				   const uint32_t *raw, const uint32_t *end)
 {
 	while (raw < end && !checker->out_of_memory) {
+		if (UNLIKELY(checker->pause.state == PAUSE_REACHED) &&
+		    (checker->pause.overshoot || !raw_is_event(raw)))
+			break;
 		if (raw_is_event(raw)) {
 			if (event_is_of_allocator(raw[1]))
 				heap_see_allocator_event(&checker->heap.tracker, raw[1], raw + 2);
@@ -315,21 +323,34 @@ static const uint32_t *check_until(struct checker *checker, const struct raw_tra
 	return raw;
 }
 
+static void count_overshoot(struct pause *pause, const struct raw_trace *trace, const uint32_t *raw)
+{
+	for (; raw < trace->end; raw += tag_length(*raw))
+		if (!raw_is_event(raw))
+			pause->overshoot += trace->definitions[tag_index(*raw)].insn_count;
+}
+
 bool check_trace(void *self, const struct raw_trace *trace, uint64_t cycle)
 {
 	struct checker *checker = self;
 	const struct trace_follower *follower = &checker->follower;
 	size_t tail_words = min_u64(follower->tail_words, (size_t)(trace->end - trace->start));
+	struct raw_trace checked = *trace;
 	const uint32_t *tail;
 
 	checker->cycle = cycle;
 	if (!summaries_reserve(&checker->summaries, trace->definition_count))
 		checker->out_of_memory = true;
 	tail = check_until(checker, trace, trace->start, trace->end - tail_words);
-	check_until(checker, trace, tail, trace->end);
-	checker->piece_position += (uint64_t)(trace->end - trace->start);
+	checked.end = check_until(checker, trace, tail, trace->end);
+	if (checked.end != trace->end) {
+		count_overshoot(&checker->pause, trace, checked.end);
+		tail = trace->start;
+	}
+	checker->piece_position += (uint64_t)(checked.end - trace->start);
 	advance_to(checker, checker->piece_position);
-	if (follower->see && !checker->out_of_memory && !follower->see(follower->self, trace, tail))
+	if (follower->see && !checker->out_of_memory &&
+	    !follower->see(follower->self, &checked, tail))
 		checker->out_of_memory = true;
 	return !checker->out_of_memory;
 }

@@ -48,9 +48,18 @@ static struct executed executed_of(const struct checker *checker, const struct c
 	};
 }
 
-void check_instructions(struct checker *checker, const struct trace_block *block,
-			const struct checked_insn *insns, const uint32_t *addresses,
-			const uint32_t *values, uint32_t first)
+static bool pauses_after(struct pause *pause, const struct trace_block *block, uint32_t index)
+{
+	uint32_t named = (pause->pc - block->pc) / 4;
+
+	if (named <= index || named >= block->insn_count)
+		pause->state = PAUSE_REACHED;
+	return pause->state == PAUSE_REACHED;
+}
+
+uint32_t check_instructions(struct checker *checker, const struct trace_block *block,
+			    const struct checked_insn *insns, const uint32_t *addresses,
+			    const uint32_t *values, uint32_t first)
 {
 	uint32_t completed = block_completed(block);
 
@@ -78,5 +87,8 @@ void check_instructions(struct checker *checker, const struct trace_block *block
 				check_faulted_access(checker, &executed);
 		}
 		checker->last_pc = pc;
+		if (UNLIKELY(checker->pause.state) && pauses_after(&checker->pause, block, i))
+			return i + 1;
 	}
+	return block->insn_count;
 }
