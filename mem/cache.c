@@ -73,6 +73,11 @@ bool cache_search(const struct cache *cache, uint32_t address)
 	return find_way(cache, address) < cache->ways;
 }
 
+uint32_t cache_slot(const struct cache *cache, uint32_t address)
+{
+	return set_of(cache, address) * cache->ways + find_way(cache, address);
+}
+
 static uint32_t first_of_lowest_age(const uint8_t *ages, uint32_t ways)
 {
 	uint32_t lowest = 0;

@@ -158,6 +158,9 @@ enum cache_result cache_hit_after_promotion(struct cache *cache, uint32_t addres
  */
 void cache_borrow_order(struct cache *cache, uint32_t filled, uint32_t lender);
 
+/* The index in `lines` of a line that is present. */
+uint32_t cache_slot(const struct cache *cache, uint32_t address);
+
 void cache_invalidate_line(struct cache *cache, uint32_t address);
 void cache_invalidate_set(struct cache *cache, uint32_t address);
 

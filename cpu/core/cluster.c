@@ -173,12 +173,13 @@ static void prepare_engine(struct cluster *cluster)
 
 	if (snoops)
 		snoop_filter_withdraw(cpu);
-	if ((snoops || cpu->recorder) && cluster->turn_end - cluster->turn_start < LONG_TURN) {
+	if ((is_timed(cpu) || cpu->recorder) && cluster->turn_end - cluster->turn_start < LONG_TURN) {
 		cpu->stepped_until = NEVER;
 		return;
 	}
 	/* The turn may start within a block, from where no translation is worth making. */
 	cpu->stepped_until = cpu->totals.instructions + 1;
+	coherence_unwatch_stale_code(cpu);
 	FOR_OTHER_CORES (other, cpu) {
 		if (snoops)
 			snoop_filter_publish(other);
@@ -404,6 +405,7 @@ void cluster_add(struct cluster *cluster, struct cpu *cpu)
 	cpu->member.instruction_limit = cluster->turn_limit = NEVER;
 	cpu->cluster = cluster;
 	cpu->number = cluster->count;
+	cpu->timed_memory.snooped_lines = cpu->snooped_lines;
 	cluster->cores[cluster->count++] = cpu;
 	cpu->first_core = cluster->cores[0];
 	if (cpu->number)

@@ -62,6 +62,22 @@ static void keep_code(struct cpu *cpu, const struct stale_line *line)
 	unwatch_code(cpu, line->address);
 }
 
+void coherence_unwatch_stale_code(struct cpu *cpu)
+{
+	const struct stale_lines *stale = &cpu->timed_memory.stale_code;
+
+	for (uint32_t slot = 0, seen = 0; seen < stale->count; slot++) {
+		const struct stale_line *line = &stale->lines[slot];
+		struct stale_line copy;
+
+		if (line->used && stale_is_watched(stale, line->address)) {
+			copy = stale_copy(stale, line->address, MASTER_PROCESSOR, 0);
+			keep_code(cpu, &copy);
+		}
+		seen += line->used;
+	}
+}
+
 static bool uses_icache(const struct cpu *cpu, uint32_t paddr)
 {
 	return cpu->flags & BLOCK_ICACHE && !(paddr & PADDR_UNCACHED);

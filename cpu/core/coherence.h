@@ -43,6 +43,12 @@ void coherence_keep_own_line(struct cpu *cpu);
 /* For struct bus_observer: another master is about to write. */
 void coherence_before_write(void *self, const struct bus_write *write);
 
+/*
+ * Translated code takes a watched line for one that is not stale. Another core's refill can break
+ * that, and this restores it.
+ */
+void coherence_unwatch_stale_code(struct cpu *cpu);
+
 /* Watches a line for a translation, which a store to the line then drops. False if it cannot. */
 bool coherence_watch_code(struct cpu *cpu, uint32_t physical_address);
 

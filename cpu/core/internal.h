@@ -116,6 +116,7 @@ struct cpu {
 	struct taken_requests taken_requests;
 	struct open_block paused_block; /* see cpu_pause_recording */
 	struct function_hooks function_hooks;
+	uint32_t snooped_lines[CACHE_MAX_SETS * CACHE_MAX_WAYS]; /* for timed_memory */
 	struct mmu dmmu, immu;
 	struct code code;
 };

@@ -74,7 +74,7 @@ static bool invalidate(struct cpu *cpu, uint32_t address)
 
 	if (!is_timed(cpu) || !cache_holds(cache, address))
 		return false;
-	cache_invalidate_line(&cpu->timed_memory.dcache, address);
+	timed_memory_snoop(&cpu->timed_memory, address);
 	disturb_idle(cpu);
 	if (address < cpu->bus->span)
 		mark_line(cpu->bus->marks + (address >> cache->line_bits << (cache->line_bits - 2)),

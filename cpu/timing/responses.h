@@ -46,15 +46,18 @@ static ALWAYS_INLINE uint32_t respond_to_look_up(struct timed_memory *memory, st
 
 	if (result != CACHE_MISS)
 		return result == CACHE_HIT ? OUTCOME_HIT : OUTCOME_PROMOTED;
+	*missed = paddr;
 	if (cache == &memory->dcache) {
 		if (UNLIKELY(memory->stale_data.count))
 			stale_forget(&memory->stale_data, paddr);
+		if (UNLIKELY(memory->snooped_lines) && timed_memory_regains(memory, paddr))
+			return miss_response(memory, paddr) | RESPONSE_SNOOPED;
 	} else if (memory->stale_code.bus &&
-		   UNLIKELY(!stale_is_watched(&memory->stale_code, paddr))) {
+		   UNLIKELY(!stale_is_watched(&memory->stale_code, paddr) ||
+			    (memory->snooped_lines && memory->stale_code.count))) {
 		stale_forget(&memory->stale_code, paddr);
 		stale_watch(&memory->stale_code, paddr);
 	}
-	*missed = paddr;
 	return miss_response(memory, paddr);
 }
 

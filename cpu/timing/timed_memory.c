@@ -42,6 +42,31 @@ void timed_memory_free(struct timed_memory *memory)
 	hierarchy_free(&memory->hierarchy);
 }
 
+void timed_memory_snoop(struct timed_memory *memory, uint32_t address)
+{
+	memory->snooped_lines[cache_slot(&memory->dcache, address)] =
+		(address >> memory->dcache.line_bits) + 1;
+	cache_invalidate_line(&memory->dcache, address);
+}
+
+/* The way that was invalidated last is refilled first, but another may have held this line. */
+bool timed_memory_regains(struct timed_memory *memory, uint32_t address)
+{
+	const struct cache *cache = &memory->dcache;
+	const uint32_t slot = cache_slot(cache, address);
+	const uint32_t displaced = memory->snooped_lines[slot];
+	uint32_t *set = memory->snooped_lines + slot - slot % cache->ways;
+	bool found = false;
+
+	for (uint32_t way = 0; displaced && !found && way < cache->ways; way++) {
+		found = set[way] == (address >> cache->line_bits) + 1;
+		if (found)
+			set[way] = displaced;
+	}
+	memory->snooped_lines[slot] = 0;
+	return found;
+}
+
 static uint32_t instruction_word(struct timed_memory *memory, uint32_t paddr)
 {
 	const struct region *region = region_at(memory, paddr);

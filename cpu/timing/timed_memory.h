@@ -16,6 +16,7 @@
 #include "support/base/clock.h"
 #include "support/base/error.h"
 #include "support/base/snapshot.h"
+#include "support/trace/cost.h"
 #include "support/trace/timing_config.h"
 
 /* A `paddr` is the physical address of a word, with this bit added if it bypasses the cache. */
@@ -91,6 +92,9 @@ enum {
 /* Counting this hit as a use would change nothing, so it needs no REQUEST_USE_LINE_BESIDE. */
 enum { RESPONSE_BESIDE_RECENT = OUTCOME_BESIDE_REFILL | 1 << OUTCOME_BITS };
 
+/* On a miss of the D-cache, until count_data_miss: another master's write had taken the line. */
+#define RESPONSE_SNOOPED 0x80000000U
+
 static inline enum cache_outcome response_outcome(uint32_t response)
 {
 	return (enum cache_outcome)(response & ((1 << OUTCOME_BITS) - 1));
@@ -99,6 +103,14 @@ static inline enum cache_outcome response_outcome(uint32_t response)
 static inline uint32_t response_detail(uint32_t response)
 {
 	return (uint16_t)(response >> OUTCOME_BITS);
+}
+
+/* A model passes each response of the D-cache through this. */
+static inline uint32_t count_data_miss(struct cost *cost, uint32_t response)
+{
+	cost->event_counts[EVENT_COUNTER_DMISS] += response_outcome(response) == OUTCOME_MISS;
+	cost->event_counts[EVENT_COUNTER_COHERENCE_MISS] += (response & RESPONSE_SNOOPED) != 0;
+	return response & ~RESPONSE_SNOOPED;
 }
 
 /* Two-bit counters, which predict "taken" from COUNTER_WEAKLY_TAKEN up. */
@@ -129,6 +141,11 @@ struct timed_memory {
 	const struct region *last_region;      /* saves most searches; may be NULL */
 	uint32_t icache_missed, dcache_missed; /* the word with which the last refill began */
 	uint32_t beside_refill;		       /* the paddr of the last OUTCOME_BESIDE_REFILL */
+	/*
+	 * NULL with one core. Else for each of dcache.lines: 1 more than the line that snooping
+	 * took from there, until the place is refilled; or 0.
+	 */
+	uint32_t *snooped_lines;
 	uint32_t branch_history;
 	uint8_t counters[GSHARE_COUNTERS];
 
@@ -147,6 +164,24 @@ void timed_memory_snapshot(struct timed_memory *memory, struct snapshot *snapsho
 
 uint32_t timed_memory_respond(struct timed_memory *memory, enum cache_request request,
 			      uint32_t paddr);
+
+/* Another master has written to this line, which the D-cache holds. */
+void timed_memory_snoop(struct timed_memory *memory, uint32_t address);
+
+/* Whether a miss at this address might be a coherence miss, or make the cache forget of one. */
+static inline bool timed_memory_was_snooped(const struct timed_memory *memory, uint32_t address)
+{
+	const struct cache *cache = &memory->dcache;
+	const uint32_t first = (address >> cache->line_bits & (cache->sets - 1)) * cache->ways;
+	uint32_t lines = 0;
+
+	for (uint32_t way = 0; memory->snooped_lines && way < cache->ways; way++)
+		lines |= memory->snooped_lines[first + way];
+	return lines != 0;
+}
+
+/* Call after a refill of the D-cache. Whether snooping had taken that line. */
+bool timed_memory_regains(struct timed_memory *memory, uint32_t address);
 
 /* The refill that a series of dry runs pretends to have made. `missed` starts as icache_missed. */
 struct dry_run {

@@ -118,5 +118,10 @@ void timed_memory_snapshot(struct timed_memory *memory, struct snapshot *snapsho
 	snapshot_fields(snapshot, fields, memory);
 	visit_side(&memory->icache, &memory->stale_code, "ic", snapshot);
 	visit_side(&memory->dcache, &memory->stale_data, "dc", snapshot);
+	if (memory->snooped_lines) {
+		snapshot_part(snapshot, "dc");
+		snapshot_numbers(snapshot, "snooped_lines", memory->snooped_lines, 4,
+				 (size_t)memory->dcache.sets * memory->dcache.ways, UINT32_MAX);
+	}
 	hierarchy_snapshot(&memory->hierarchy, snapshot);
 }

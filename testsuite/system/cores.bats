@@ -21,6 +21,10 @@ virt() {
 	sim -q --board=virt --dtb=none "$@" </dev/null
 }
 
+timed() {
+	sim -q -f "$CORES/board.cfg" "$@" </dev/null
+}
+
 # stuck CASE OPTION...: runs that case of stuck.c on three cores, at the level in LEVEL.
 stuck() {
 	cores_guest stuck.elf stuck -DCASE="$1" "${LEVEL:--O2}"
@@ -58,6 +62,41 @@ stuck() {
 @test "code that one core writes is what the others run" {
 	run -0 virt --cores=3 patch.elf
 	[ "$output" = 'stale 00000000' ]
+}
+
+@test "an I-cache keeps another core's old code until it is invalidated" {
+	for engine in translator interpreter; do
+		run -0 timed --cores=3 --engine=$engine patch.elf
+		[ "$output" = 'stale 0000004e' ] # twice in each of 39 changes
+	done
+}
+
+@test "a line that two cores write causes coherence misses, and lines of their own none" {
+	cores_guest shared.elf neighbours -DPADDING=0
+	cores_guest padded.elf neighbours -DPADDING=7
+	for timing in mor1kx or1200 flat; do
+		timed --cores=2 --timing=$timing --stats=shared.json shared.elf
+		timed --cores=2 --timing=$timing --stats=padded.json padded.elf
+		holds padded.json '.coherencemisses < 5'
+		holds shared.json ".coherencemisses > 1000 and .coherencemisses <= .dmisses and
+			.cycles > 1.05 * $(jq .cycles padded.json)"
+	done
+}
+
+@test "timed runs are the same on both engines, recorded or not, and restored or not" {
+	cores_guest phases.elf phases
+	for options in --timing=mor1kx '--timing=flat --schedule-seed=3' '--set=dc.nways=1' '--set=dc.nways=4'; do
+		read -ra options <<<"--cores=3 $options"
+		timed "${options[@]}" --stats=plain.json phases.elf
+		for engine in translator interpreter; do
+			timed "${options[@]}" --engine=$engine --stats=recorded.json --mprofile=$engine phases.elf
+			diff <(counts plain.json) <(counts recorded.json)
+		done
+		cmp translator interpreter
+	done
+	export ENGINES='translator translator interpreter'
+	resumes_alike 4 6 /dev/null -f "$CORES/board.cfg" --cores=3 phases.elf
+	resumes_alike 5 4 /dev/null -f "$CORES/board.cfg" --cores=3 patch.elf
 }
 
 @test "seeds give other interleavings, and each repeats" {

@@ -137,8 +137,8 @@ bool check_cores(const struct config *config, const struct cpu_config *cpu, stru
 		return !cpu->schedule_seed ||
 		       fail(err, "%s: one core has no schedule to vary; add --cores=N",
 			    section_setting(section, "schedule_seed")->origin);
-	if (timing_is_on(&cpu->timing))
-		return fail(err, "%s: several cores cannot be timed yet; add --timing=off",
+	if (cpu->timing.arbiter != ARBITER_NONE || hierarchy_exists(&cpu->timing.hierarchy))
+		return fail(err, "%s: several cores cannot yet share an arbiter, an L2 or SDRAM",
 			    section_setting(section, "cores")->origin);
 	return true;
 }

@@ -31,13 +31,12 @@ static uint32_t refill(const struct cache_config *cache, uint32_t delay)
 	return (uint32_t)line_words(cache) * delay;
 }
 
-static uint32_t read_cycles(const struct cache_config *cache, uint32_t response, uint32_t *misses)
+static uint32_t read_cycles(const struct cache_config *cache, uint32_t response)
 {
 	if (response_outcome(response) == OUTCOME_HIT)
 		return cache->load_hit_delay;
 	if (response_outcome(response) != OUTCOME_MISS)
 		return response_detail(response);
-	++*misses;
 	return refill(cache, response_detail(response)) + cache->load_miss_delay;
 }
 
@@ -54,8 +53,8 @@ static void fetch(struct flat_step *step)
 	if (!(insn->flags & BLOCK_FETCH_FAULT))
 		response = step->probe->request_at(
 			step->probe, cached ? REQUEST_FETCH : REQUEST_FETCH_DELAY, insn->paddr);
-	cycles += read_cycles(&step->config->icache, response,
-			      &step->cost->event_counts[EVENT_COUNTER_IMISS]);
+	step->cost->event_counts[EVENT_COUNTER_IMISS] += response_outcome(response) == OUTCOME_MISS;
+	cycles += read_cycles(&step->config->icache, response);
 	spend(step, response_outcome(response) == OUTCOME_DEVICE ? CAUSE_DEVICE : CAUSE_IMISS,
 	      later((int32_t)cycles - 1, 0));
 }
@@ -83,8 +82,7 @@ static void load(struct flat_step *step)
 {
 	uint32_t response = step->probe->request_data(
 		step->probe, step->insn->flags & BLOCK_DCACHE ? REQUEST_LOAD : REQUEST_READ_DELAY);
-	uint32_t cycles = read_cycles(&step->config->dcache, response,
-				      &step->cost->event_counts[EVENT_COUNTER_DMISS]);
+	uint32_t cycles = read_cycles(&step->config->dcache, count_data_miss(step->cost, response));
 
 	wait_for_store(step, 0);
 	spend(step, response_outcome(response) == OUTCOME_DEVICE ? CAUSE_DEVICE : CAUSE_DMISS,
@@ -101,7 +99,7 @@ static uint32_t allocate(struct flat_step *step)
 		return cache->store_hit_delay;
 	if (response_outcome(response) != OUTCOME_MISS)
 		return 0;
-	step->cost->event_counts[EVENT_COUNTER_DMISS]++;
+	count_data_miss(step->cost, response);
 	return refill(cache, response_detail(response)) + cache->store_miss_delay;
 }
 
@@ -121,10 +119,9 @@ static void store(struct flat_step *step)
 	}
 }
 
-static enum cache_outcome request_block(struct flat_step *step, enum cache_request request)
+static uint32_t request_block(struct flat_step *step, enum cache_request request)
 {
-	return response_outcome(
-		step->probe->request_at(step->probe, request, step->insn->spr_value & ~3U));
+	return step->probe->request_at(step->probe, request, step->insn->spr_value & ~3U);
 }
 
 /* While a cache is off, or1ksim invalidates the whole set, which start-up code relies on. */
@@ -137,10 +134,9 @@ static void write_block_register(struct flat_step *step)
 
 	if (spr == SPR_ICBPR && icache_on)
 		counts[EVENT_COUNTER_IMISS] +=
-			request_block(step, REQUEST_PREFETCH_INSTRUCTIONS) == OUTCOME_MISS;
+			response_outcome(request_block(step, REQUEST_PREFETCH_INSTRUCTIONS)) == OUTCOME_MISS;
 	else if (spr == SPR_DCBPR && dcache_on)
-		counts[EVENT_COUNTER_DMISS] +=
-			request_block(step, REQUEST_PREFETCH_DATA) == OUTCOME_MISS;
+		count_data_miss(step->cost, request_block(step, REQUEST_PREFETCH_DATA));
 	else if (spr == SPR_ICBIR)
 		request_block(step, icache_on ? REQUEST_INVALIDATE_ICACHE_LINE
 					      : REQUEST_INVALIDATE_ICACHE_SET);

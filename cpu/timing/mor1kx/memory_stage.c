@@ -58,11 +58,7 @@ static uint32_t request_load(struct mor1kx_step *step, int32_t entry)
 		request = REQUEST_LOAD_DURING_REFILL;
 	else if (follows_promotion(step, entry))
 		request = REQUEST_LOAD_AFTER_PROMOTION;
-
-	uint32_t response = step->probe->request_data(step->probe, request);
-
-	step->cost->event_counts[EVENT_COUNTER_DMISS] += response_outcome(response) == OUTCOME_MISS;
-	return response;
+	return count_data_miss(step->cost, step->probe->request_data(step->probe, request));
 }
 
 /* While an unbuffered store waits for memory, the D-cache reads its line, which is a use. */

@@ -96,10 +96,10 @@ static void look_up_data(struct or1200_step *step, struct op *op)
 
 	op->response =
 		insn->accessed ? step->probe->request_data(step->probe, request) : OUTCOME_DEVICE;
+	op->response = count_data_miss(step->cost, op->response);
 	outcome = response_outcome(op->response);
 	if (outcome == OUTCOME_PROMOTED)
 		op->response = OUTCOME_HIT;
-	step->cost->event_counts[EVENT_COUNTER_DMISS] += outcome == OUTCOME_MISS;
 	if ((outcome == OUTCOME_MISS || outcome == OUTCOME_MEMORY) &&
 	    hierarchy_exists(&step->config->hierarchy))
 		op->response |= pass_l2(step, *op, stores);
