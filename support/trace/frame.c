@@ -43,12 +43,9 @@ static size_t try_level(ZSTD_CCtx *compressor, uint8_t *room, const uint8_t *dat
 /* Coding literals takes up to two thirds of the time, and gains nothing on random addresses. */
 static int choose_level(ZSTD_CCtx *compressor, uint8_t *room, const void *data, size_t size)
 {
-	size_t coded, raw;
+	size_t coded = try_level(compressor, room, data, size, CODED_LITERALS);
+	size_t raw = try_level(compressor, room, data, size, RAW_LITERALS);
 
-	if (size < LEAST_SAMPLED_BYTES)
-		return CODED_LITERALS;
-	coded = try_level(compressor, room, data, size, CODED_LITERALS);
-	raw = try_level(compressor, room, data, size, RAW_LITERALS);
 	return raw < coded + coded / LEAST_GAIN ? RAW_LITERALS : CODED_LITERALS;
 }
 
@@ -57,6 +54,7 @@ void frame_pack(struct frame_codec *codec, struct bytes *to, const void *data, s
 {
 	size_t bound = ZSTD_compressBound(size);
 	uint8_t *room = bytes_reserve(to, bound);
+	bool is_long = content == FRAME_TRACE && size >= LEAST_SAMPLED_BYTES;
 	size_t packed;
 
 	if (!codec->compressor)
@@ -66,13 +64,15 @@ void frame_pack(struct frame_codec *codec, struct bytes *to, const void *data, s
 		return;
 	}
 	tune(codec->compressor, content,
-	     content == FRAME_TRACE ? choose_level(codec->compressor, room, data, size)
-				    : CODED_LITERALS);
+	     is_long && codec->was_random ? choose_level(codec->compressor, room, data, size)
+					  : CODED_LITERALS);
 	packed = ZSTD_compress2(codec->compressor, room, bound, data, size);
 	if (ZSTD_isError(packed))
 		to->failed = true;
 	else
 		to->size += packed;
+	if (is_long)
+		codec->was_random = packed > size / 3 * 2;
 }
 
 bool frame_unpack(struct frame_codec *codec, struct cursor *from, struct bytes *to, size_t limit)

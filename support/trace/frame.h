@@ -11,6 +11,7 @@
 struct frame_codec {
 	struct ZSTD_CCtx_s *compressor;
 	struct ZSTD_DCtx_s *decompressor;
+	bool was_random; /* the last long frame kept most of its size */
 };
 
 enum frame_content {
