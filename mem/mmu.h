@@ -24,6 +24,10 @@ enum mapping_bits {
 	MAPPING_SUPERVISOR_EXECUTE = 1 << 6,
 	MAPPING_USER_EXECUTE = 1 << 7,
 	MAPPING_LIKE_MAIN = 1 << 10, /* cacheable, with the delays of the largest RAM */
+
+	/* In place of the direct bits of that kind, in a page that has a debugger's watchpoint. */
+	MAPPING_WATCHED_READ = 1 << 11,
+	MAPPING_WATCHED_WRITE = 1 << 12,
 };
 
 enum mmu_register { MMU_CONTROL = 0, MMU_INVALIDATE = 2, MMU_FIRST_TLB_REGISTER = 0x200 };
@@ -72,6 +76,20 @@ static inline uint32_t mapped_address(uint32_t mapping, uint32_t address)
 static inline uint32_t data_permission(bool supervisor, bool write)
 {
 	return MAPPING_USER_READ << (2 * supervisor + write);
+}
+
+static inline uint32_t watched_bit(bool write)
+{
+	return write ? MAPPING_WATCHED_WRITE : MAPPING_WATCHED_READ;
+}
+
+/* Whether an access that hits no watchpoint may go straight to memory. */
+static inline bool is_direct_unless_watched(uint32_t mapping, bool supervisor, bool write)
+{
+	uint32_t permission = data_permission(supervisor, write);
+
+	return mapping & permission >> MAPPING_DIRECT_SHIFT ||
+	       (mapping & watched_bit(write) && mapping & permission);
 }
 
 static inline uint32_t fetch_permission(bool supervisor)

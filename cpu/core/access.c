@@ -18,6 +18,8 @@ static uint32_t search_tlb(struct cpu *cpu, struct mmu *mmu, uint32_t address)
 	if (!mmu->for_instructions) {
 		uint32_t page = address & PAGE_MASK;
 
+		if (UNLIKELY(cpu->stops.watchpoints.count))
+			mark_watched_page(cpu, address >> PAGE_BITS);
 		RECORD(cpu, TRACE_MAP, page, mapped_address(mapping, page),
 		       (mapping & MAPPING_UNCACHED) != 0);
 	}

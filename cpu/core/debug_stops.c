@@ -75,8 +75,50 @@ static void share_watchpoints(struct cpu *cpu)
 {
 	FOR_OTHER_CORES (other, cpu) {
 		other->stops.watchpoints = cpu->stops.watchpoints;
+		mark_watched_pages(other);
 		disturb_idle(other);
 	}
+}
+
+static bool is_page_watched(const struct watchpoints *watchpoints, uint32_t page, uint8_t access)
+{
+	for (uint32_t i = 0; i < watchpoints->count; i++) {
+		const struct watchpoint *watchpoint = &watchpoints->list[i];
+		uint32_t distance = (page << PAGE_BITS) - (watchpoint->address & PAGE_MASK);
+
+		if (watchpoint->access & access &&
+		    distance < (uint64_t)watchpoint->address % PAGE_BYTES + watchpoint->size)
+			return true;
+	}
+	return false;
+}
+
+static uint32_t marked(uint32_t mapping, bool write, bool is_watched)
+{
+	uint32_t permissions = data_permission(false, write) | data_permission(true, write);
+	uint32_t direct = (mapping & permissions) >> MAPPING_DIRECT_SHIFT;
+
+	if (!(mapping & (direct | watched_bit(write))))
+		return mapping;
+	return (mapping & ~(direct | watched_bit(write))) |
+	       (is_watched ? watched_bit(write) : direct);
+}
+
+void mark_watched_page(struct cpu *cpu, uint32_t page)
+{
+	const struct watchpoints *watchpoints = &cpu->stops.watchpoints;
+	uint32_t *mapping = &cpu->dmmu.soft[page];
+
+	if (!*mapping)
+		return;
+	*mapping = marked(*mapping, false, is_page_watched(watchpoints, page, ACCESS_READ));
+	*mapping = marked(*mapping, true, is_page_watched(watchpoints, page, ACCESS_WRITE));
+}
+
+void mark_watched_pages(struct cpu *cpu)
+{
+	for (uint32_t set = 0; set < cpu->dmmu.config.sets; set++)
+		mark_watched_page(cpu, cpu->dmmu.mirrored[set]);
 }
 
 bool cpu_add_watchpoint(struct cpu *cpu, struct watchpoint watchpoint)
@@ -86,6 +128,7 @@ bool cpu_add_watchpoint(struct cpu *cpu, struct watchpoint watchpoint)
 	if (watchpoints->count == MAX_WATCHPOINTS)
 		return false;
 	watchpoints->list[watchpoints->count++] = watchpoint;
+	mark_watched_pages(cpu);
 	disturb_idle(cpu);
 	share_watchpoints(cpu);
 	return true;
@@ -98,6 +141,7 @@ void cpu_remove_watchpoint(struct cpu *cpu, struct watchpoint watchpoint)
 	for (uint32_t i = 0; i < watchpoints->count; i++)
 		if (same_watchpoint(&watchpoints->list[i], &watchpoint)) {
 			watchpoints->list[i] = watchpoints->list[--watchpoints->count];
+			mark_watched_pages(cpu);
 			share_watchpoints(cpu);
 			return;
 		}

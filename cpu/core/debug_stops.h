@@ -57,6 +57,13 @@ static inline struct watched_addresses watched_addresses(const struct watchpoint
 /* `access` is enum access_bits. */
 bool is_watched(const struct watchpoints *watchpoints, uint32_t address, uint8_t access);
 
+/*
+ * Set or clear MAPPING_WATCHED_READ and _WRITE (mem/mmu.h) in the soft DTLB, so that translated
+ * code tests watchpoints only in their own pages. The first takes a page's number.
+ */
+void mark_watched_page(struct cpu *cpu, uint32_t page);
+void mark_watched_pages(struct cpu *cpu);
+
 /* Checks the watchpoints after an access that succeeded. */
 void watch_access(struct cpu *cpu, const struct watch_hit *access);
 

@@ -75,8 +75,7 @@ static ALWAYS_INLINE bool find_directly(const struct loop_state *loop, const str
 		uint32_t mapping = cpu->dmmu.soft[address >> PAGE_BITS];
 
 		*physical = mapped_address(mapping, address);
-		return mapping & data_permission(cpu->flags & BLOCK_SUPERVISOR, write) >>
-					 MAPPING_DIRECT_SHIFT;
+		return is_direct_unless_watched(mapping, cpu->flags & BLOCK_SUPERVISOR, write);
 	}
 	return loop->bus->granules[address >> GRANULE_BITS] &
 	       (write ? GRANULE_WRITE : GRANULE_READ);

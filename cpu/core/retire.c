@@ -40,9 +40,6 @@ static void charge(struct cpu *cpu, const struct attempt *attempt)
 	if (UNLIKELY(attempt->data_paddr & PADDR_UNCACHED) && attempt->access & ACCESS_WRITE)
 		delay_requests_of_store(cpu, began);
 	totals_add_cost(&cpu->totals, &cost);
-	if (cpu->counters.counting)
-		counters_observe(&cpu->counters, attempt->timed.flags & BLOCK_SUPERVISOR,
-				 attempt->access, &cost);
 	if (cpu->recorder)
 		block_charge(&cpu->block, &cost);
 }
@@ -58,7 +55,7 @@ void retire_attempt(struct cpu *cpu, const struct attempt *attempt)
 		block_start(&cpu->block, timed->pc, timed->paddr & ~3U, 0);
 	cpu->block.flags |= timed->flags;
 	block_add(&cpu->block, timed->insn.word, attempt->access, attempt->address);
-	if (is_timed(cpu) || cpu->counters.counting || attempt->itlb_miss || attempt->dtlb_miss)
+	if (is_timed(cpu) || attempt->itlb_miss || attempt->dtlb_miss)
 		charge(cpu, attempt);
 	else
 		cpu->clock->now++;

@@ -67,7 +67,8 @@ static void trim_caches(struct cpu *cpu)
 /* Either engine leaves at least one cycle of the budget, and the next instruction, to cpu_step. */
 static void run_fast_path(struct cpu *cpu, uint64_t budget)
 {
-	if (cpu->counters.counting || cpu->totals.instructions < cpu->stepped_until)
+	if ((UNLIKELY(cpu->counters.counting) && counters_want_steps(cpu)) ||
+	    cpu->totals.instructions < cpu->stepped_until)
 		return;
 	if (!cpu->translator && !cpu->recorder && !is_timed(cpu))
 		interpret(cpu, budget - 1);

@@ -75,6 +75,7 @@ static void visit_registers(struct cpu *cpu, struct snapshot *snapshot)
 	uint32_t fpcsr = fpcsr_read(cpu);
 	uint32_t jump_target = cpu->in_delay_slot ? cpu->jump_target : 0;
 
+	counters_settle(cpu);
 	snapshot_part(snapshot, "cpu");
 	snapshot_fields(snapshot, register_fields, cpu);
 	SNAPSHOT_NUMBER(snapshot, "sr", sr, UINT32_MAX);
@@ -89,6 +90,7 @@ static void visit_registers(struct cpu *cpu, struct snapshot *snapshot)
 			 "debug_unit.held_vector");
 	if (!snapshot_loaded(snapshot))
 		return;
+	cpu->sr = sr; /* to the counters this is no change of mode */
 	sr_write(cpu, sr);
 	fpcsr_write(cpu, fpcsr);
 	cpu->jump_target = jump_target;
@@ -173,6 +175,8 @@ static void forget_derived_state(struct cpu *cpu)
 	cpu->stops.passed_instruction = 0;
 	cpu->function_hooks.fired = cpu->halted = false;
 	coherence_restored(cpu);
+	mark_watched_pages(cpu);
+	counters_rebase(cpu);
 }
 
 static void visit_core(struct cpu *cpu, struct snapshot *snapshot)
@@ -239,6 +243,7 @@ void cpu_reset(struct cpu *cpu, struct snapshot *power_on)
 	FOR_EACH_CORE (core, cpu) {
 		core->debug_unit = kept[core->number].debug_unit;
 		core->totals = kept[core->number].totals;
+		counters_rebase(core);
 		core->clock->now = kept[core->number].now;
 		core->member.position = kept[core->number].position;
 		core->member.instructions = core->totals.instructions;

@@ -19,6 +19,8 @@ static uint32_t block_flags(const struct cpu_config *config, uint32_t sr)
 
 void sr_write(struct cpu *cpu, uint32_t value)
 {
+	if (UNLIKELY(cpu->counters.counting) && (cpu->sr ^ value) & SR_SM)
+		counters_leave_mode(cpu);
 	cpu->sr = value & SR_STORED;
 	cpu->flag = value & SR_F;
 	cpu->carry = value & SR_CY;
@@ -98,7 +100,7 @@ uint32_t cpu_spr(const struct cpu *cpu, uint32_t number)
 	case GROUP_DEBUG:
 		return debug_unit_read(&cpu->debug_unit, number);
 	case GROUP_COUNTERS:
-		return counters_read(&cpu->counters, number);
+		return counters_read(cpu, number);
 	case GROUP_POWER:
 		return number == SPR_PMR ? cpu->power.pmr : 0;
 	case GROUP_PIC:
@@ -179,7 +181,7 @@ void spr_write(struct cpu *cpu, uint32_t number, uint32_t value)
 		debug_unit_write(&cpu->debug_unit, number, value);
 		break;
 	case GROUP_COUNTERS:
-		counters_write(&cpu->counters, number, value);
+		counters_write(cpu, number, value);
 		break;
 	case GROUP_POWER:
 		if (number == SPR_PMR && cpu->config.power_management)

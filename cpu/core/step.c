@@ -122,6 +122,8 @@ static void move_from_spr(struct cpu *cpu, const struct timed_insn *timed)
 {
 	if (timed->spr >> SPR_GROUP_SHIFT == GROUP_TICK)
 		disturb_idle(cpu);
+	if (timed->spr >> SPR_GROUP_SHIFT == GROUP_COUNTERS)
+		counters_settle(cpu);
 	cpu->gpr[timed->insn.d] = spr_may_read(cpu, timed->spr) ? cpu_spr(cpu, timed->spr) : 0;
 }
 

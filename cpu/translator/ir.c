@@ -14,8 +14,9 @@ bool insn_writes_tlb(const struct insn *insn)
 static enum run_method spr_method(const struct insn *insn, uint32_t mode)
 {
 	uint32_t spr = insn->immediate;
-	bool needs_time_or_path =
-		spr == SPR_NPC || spr == SPR_PPC || spr >> SPR_GROUP_SHIFT == GROUP_TICK;
+	bool needs_time_or_path = spr == SPR_NPC || spr == SPR_PPC ||
+				  spr >> SPR_GROUP_SHIFT == GROUP_TICK ||
+				  spr >> SPR_GROUP_SHIFT == GROUP_COUNTERS;
 
 	if (mode & MODE_R0_IN_USE || !(mode & BLOCK_SUPERVISOR))
 		return BY_STEP;

@@ -104,15 +104,34 @@ static void emit_mapping_look_up(struct assembler *x, enum x86_reg address)
 	x86_mov(x, DWORD, reg(RCX), indexed(REG_CPU, RCX, 2, CPU_OFFSET(dmmu.soft)));
 }
 
+/* The stub for a page that is not direct. It goes `back` if a watchpoint elsewhere is the reason.
+ */
+static void check_watched_page(struct emission *e, const struct direct_access *access,
+			       uint32_t bailout, uint32_t back)
+{
+	check_watchpoints(e, e->cold, access, bailout);
+	emit_mapping_look_up(e->cold, access->address);
+	x86_test(e->cold, DWORD, reg(RCX), watched_bit(access->write));
+	x86_jump(e->cold, IF_EQUAL, bailout);
+	x86_test(e->cold, DWORD, reg(RCX),
+		 data_permission(e->mode & BLOCK_SUPERVISOR, access->write));
+	x86_jump(e->cold, IF_NOT_EQUAL, back);
+	x86_jump(e->cold, ALWAYS, bailout);
+}
+
 static void emit_through_mmu(struct emission *e, struct direct_access *access)
 {
 	uint32_t permission = data_permission(e->mode & BLOCK_SUPERVISOR, access->write);
+	uint32_t bailout = bailout_stub(e);
 
-	check_watchpoints(e, e->hot, access, bailout_stub(e));
 	emit_mapping_look_up(e->hot, access->address);
 	x86_test(e->hot, BYTE, reg(RCX), permission >> MAPPING_DIRECT_SHIFT);
-	x86_jump(e->hot, IF_EQUAL, bailout_stub(e));
-	check_alignment(e->hot, access, bailout_stub(e));
+	if (access->has_window)
+		check_watched_page(e, access, bailout,
+				   x86_jump(e->hot, IF_EQUAL, e->cold->position));
+	else
+		x86_jump(e->hot, IF_EQUAL, bailout);
+	check_alignment(e->hot, access, bailout);
 	if (access->must_be_like_main) {
 		x86_test(e->hot, DWORD, reg(RCX), MAPPING_LIKE_MAIN);
 		defer_if(e, IF_EQUAL, KEY_DEFERRED_DELAYS);
