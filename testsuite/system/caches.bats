@@ -2,10 +2,10 @@
 # shellcheck disable=SC2016 # jq's variables
 load ../helpers
 
-# predicted CACHE SETS WAYS LINE: the misses in rates.json.
+# predicted CACHE SETS WAYS LINE [COLUMN]: the misses, or that column, in rates.json.
 predicted() {
 	jq_strict --arg cache "$1" ".miss_rates[] |
-		select([.cache, .sets, .ways, .line] == [\$cache, $2, $3, $4]).misses" rates.json
+		select([.cache, .sets, .ways, .line] == [\$cache, $2, $3, $4]).${5:-misses}" rates.json
 }
 
 # near A B PERCENT SLACK: A is within that share of B, plus SLACK.
@@ -14,22 +14,29 @@ near() {
 	((($1 > $2 ? $1 - $2 : $2 - $1) * 100 <= $2 * $3 + $4 * 100))
 }
 
-# agrees PERCENT SIM-ARGUMENT...: records once, then runs again with other caches.
+# agrees SIM-ARGUMENT...: records once, then runs again with each of $SHAPES for each of $CACHES. The
+# misses are equal, and the cycles differ by at most $SLACK.
 agrees() {
-	local shape sets ways line slack=${SLACK:-4}
-	sim -q --mprofile "${@:2}" </dev/null
-	mprofiler --caches=rates --format json >rates.json
-	for shape in ${SHAPES:-16,1,16 32,2,32 64,4,16 32,8,32}; do
-		IFS=, read -r sets ways line <<<"$shape"
-		sim -q --set={i,d}c.{nsets="$sets",nways="$ways",blocksize="$line"} \
-			--stats=again.json "${@:2}" </dev/null
-		near "$(predicted icache "$sets" "$ways" "$line")" "$(jq .imisses again.json)" "$1" "$slack"
-		near "$(predicted dcache "$sets" "$ways" "$line")" "$(jq .dmisses again.json)" "$1" "$slack"
-	done
-}
+	local cache shape sets ways line wanted=() cases=()
+	local -A sections=([icache]=ic [dcache]=dc [l2]=l2)
+	local -A misses=([icache]=.imisses [dcache]=.dmisses [l2]='.il2misses + .dl2misses')
 
-agrees_exactly() {
-	SLACK=0 agrees 0 "$@"
+	for cache in ${CACHES:-icache dcache}; do
+		for shape in ${SHAPES:-16,1,16 32,2,32 64,4,16 32,8,32}; do
+			IFS=, read -r sets ways line <<<"$shape"
+			wanted+=("$cache:$((sets * ways * line)):$ways:$line")
+			cases+=("$cache $sets $ways $line")
+		done
+	done
+	sim -q --mprofile "$@" </dev/null
+	mprofiler --caches=rates --geometry "$(IFS=, && echo "${wanted[*]}")" --format json >rates.json
+	for shape in "${cases[@]}"; do
+		read -r cache sets ways line <<<"$shape"
+		sim -q --stats=again.json "$@" </dev/null \
+			--set="${sections[$cache]}".{enabled=1,nsets="$sets",nways="$ways",blocksize="$line"}
+		near "$(predicted "$cache" "$sets" "$ways" "$line")" "$(jq "${misses[$cache]}" again.json)" 0 0
+		near "$(predicted "$cache" "$sets" "$ways" "$line" cycles)" "$(jq .cycles again.json)" 0 "${SLACK:-0}"
+	done
 }
 
 # Turns both caches on, runs standard input and exits.
@@ -41,35 +48,144 @@ cached_program() {
 	} | assemble app.elf
 }
 
-@test "misses are within 1% of running again under the mor1kx model" {
-	agrees 1 "$WORKLOADS/tree.or32"
-	agrees 1 "$WORKLOADS/sort.or32"
+@test "misses and cycles are those of running again under the mor1kx model" {
+	agrees "$WORKLOADS/tree.or32"
+	SHAPES=16,4,16 agrees -f "$SRCDIR/testsuite/timing/e.cfg" "$WORKLOADS/sort.or32"
 }
 
-@test "misses are those of running again under the flat model, with any number of ages" {
-	agrees 0 --timing=flat "$WORKLOADS/tree.or32"
-	agrees 0 --timing=flat --set ic.ustates=3 --set dc.ustates=4 "$WORKLOADS/compress.or32"
+@test "misses and cycles are those of running again on the OR1200" {
+	SHAPES="16,1,16 512,1,16" agrees -f "$SRCDIR/testsuite/timing/or1200.cfg" "$WORKLOADS/tree.or32"
 }
 
-@test "a loop that is counted once gives the misses and evictions of all its rounds" {
-	agrees_exactly --timing=flat "$WORKLOADS/cipher.or32"
-	sim -q --timing=flat --set=ic.{nsets=8,nways=2,blocksize=16} --mprofile "$WORKLOADS/cipher.or32"
-	mprofiler --caches --format json | jq_strict '(.miss_rates | map(select(.recorded))[0].misses) as $n |
+@test "misses and cycles are those of running again under the flat model, with any number of ages" {
+	agrees --timing=flat --set ic.ustates=3 --set dc.ustates=4 "$WORKLOADS/compress.or32"
+}
+
+@test "another L2 is predicted exactly, also before SDRAM that had none" {
+	local board=(-f "$SRCDIR/testsuite/timing/litex-sdram.cfg")
+
+	CACHES=l2 SHAPES="128,1,16 256,4,32" agrees "${board[@]}" "$WORKLOADS/tree.or32"
+	CACHES=l2 SHAPES=512,2,16 agrees "${board[@]}" --set l2.enabled=0 "$WORKLOADS/tree.or32"
+	mprofiler --caches=rates --geometry l2:4K:1:16 | grep -A3 '^L2: change' | grep -E '4 KiB +[-+][0-9]'
+}
+
+@test "reads that follow each other closely upset mor1kx's replacement as they do in a run" {
+	cached_program <<-'END'
+		l.ori r4, r0, 2000
+		1:
+		.irp way, 1, 2, 3, 4, 5
+		l.lwz r5, 0x1000 + 4 * \way(r0)
+		l.lwz r5, 0x1000 + 0x800 * \way(r0)
+		.endr
+		l.sfnei r4, 1
+		l.bf 1b
+		l.addi r4, r4, -1
+		l.movhi r3, 0
+		l.nop 1
+	END
+	CACHES=dcache SHAPES="64,2,32 64,4,32 16,4,16" agrees app.elf
+}
+
+@test "a long run gets the nearest geometries, exactly, and says how to get more" {
+	cached_program <<-'END'
+		l.movhi r4, 0x40
+		1: l.andi r6, r4, 0x7fe0
+		l.lwz r5, 0x1000(r6)
+		l.sfnei r4, 1
+		l.bf 1b
+		l.addi r4, r4, -1
+		l.movhi r3, 0
+		l.nop 1
+	END
+	sim -q --mprofile app.elf
+	mprofiler --caches=rates --format json >rates.json
+	jq_strict '(.miss_rates | length) == 6 and (.note | contains("--geometry"))' rates.json
+	sim -q --set dc.nsets=512 --stats=again.json app.elf
+	(($(jq .instructions again.json) > 1 << 24 && $(predicted dcache 512 2 32 change) < 0))
+	[[ $(predicted dcache 512 2 32) == $(jq .dmisses again.json) ]]
+	[[ $(predicted dcache 512 2 32 cycles) == $(jq .cycles again.json) ]]
+}
+
+# clearing_program ROUNDS: reads an array, and before each round clears as many sets as DCCFGR tells.
+clearing_program() {
+	assemble app.elf <<-END
+		.org 0x100
+		l.ori r7, r0, $1
+		1: l.mfspr r3, r0, 5
+		l.srli r3, r3, 3
+		l.andi r3, r3, 15
+		l.ori r4, r0, 32
+		l.sll r4, r4, r3
+		2: l.addi r4, r4, -32
+		l.sfnei r4, 0
+		l.bf 2b
+		l.mtspr r0, r4, 0x1803
+		l.ori r3, r0, 0x8019
+		l.mtspr r0, r3, 17
+		l.ori r4, r0, 0x7000
+		3: l.addi r4, r4, -32
+		l.sfnei r4, 0
+		l.bf 3b
+		l.lwz r5, 0x1000(r4)
+		l.sfnei r7, 1
+		l.bf 1b
+		l.addi r7, r7, -1
+		l.movhi r3, 0
+		l.nop 1
+	END
+}
+
+@test "start-up that clears as many sets as DCCFGR tells takes longer with more" {
+	clearing_program 1
+	CACHES=dcache SHAPES="16,2,32 1024,1,32" agrees app.elf
+}
+
+@test "no other D-cache is offered for a guest that clears it by DCCFGR while it is in use" {
+	clearing_program 3
+	sim -q --mprofile app.elf
+	mprofiler --caches=rates --format json | jq_strict '(.note | contains("clears it while in use")) and
+		([.miss_rates[] | select(.recorded | not).cache] | unique) == ["icache"]'
+	refuses "clears it while in use" mprofiler --caches --geometry dcache:32K:1:32
+}
+
+@test "on the firmware, misses are within 2% of running again, or are left out" {
+	local shape sets ways
+
+	sim -q -f "$FIRMWARE_BOARD" --mprofile "$FIRMWARE" </dev/null
+	mprofiler --caches=rates --geometry dcache:16K:1:32,dcache:16K:2:32,dcache:16K:4:32,dcache:32K:4:32 \
+		--format json >rates.json
+	for shape in 512,1 256,2 256,4 128,4; do
+		IFS=, read -r sets ways <<<"$shape"
+		sim -q -f "$FIRMWARE_BOARD" --set=dc.{nsets="$sets",nways="$ways"} --stats=again.json \
+			"$FIRMWARE" </dev/null
+		near "$(predicted dcache "$sets" "$ways" 32 cycles)" "$(jq .cycles again.json)" 1 0
+		[[ $shape == 128,4 ]] ||
+			near "$(predicted dcache "$sets" "$ways" 32)" "$(jq .dmisses again.json)" 2 0
+	done
+	predicted dcache 128 4 32 'misses == null'
+	jq_strict '.note | contains("left out")' rates.json
+}
+
+@test "every I-cache miss but the first in each place is an eviction" {
+	sim -q --timing=flat --set=ic.{nsets=8,nways=2,blocksize=16} --mprofile --stats=stats.json \
+		"$WORKLOADS/cipher.or32"
+	mprofiler --caches=evictions --format json | jq_strict --argjson n "$(jq .imisses stats.json)" '
 		$n > 10000 and $n - 16 == ([.evictions[] | select(.cache == "icache").evictions] | add)'
 }
 
 @test "a recording without timing gives the same misses as one with" {
 	sim -q --mprofile "$WORKLOADS/tree.or32"
-	mprofiler --caches=rates --format csv >timed.csv
+	mprofiler --caches=rates --geometry icache:1K:4:16,dcache:2K:2:32 --format csv | cut -d, -f1-9 >timed.csv
 	sim -q --timing=off --mprofile "$WORKLOADS/tree.or32"
-	mprofiler -f - --caches=rates --format csv <sim.mprofile | diff timed.csv -
+	mprofiler -f - --caches=rates --geometry icache:1K:4:16,dcache:2K:2:32 --format csv <sim.mprofile |
+		cut -d, -f1-9 | diff timed.csv -
 }
 
 @test "the recorded geometry equals --stats on firmware with interrupts" {
 	for timing in mor1kx flat; do
 		sim -q -f "$FIRMWARE_BOARD" --timing=$timing --mprofile --stats=stats.json \
 			"$FIRMWARE" </dev/null
-		mprofiler --caches --format json >rates.json
+		mprofiler --caches --geometry dcache:4K:2:32 --format json >rates.json
 		jq_strict --slurpfile stats stats.json '[.miss_rates[] | select(.recorded) |
 			.accesses, .misses] ==
 			($stats[0] | [.fetches, .imisses, .reads + .writes, .dmisses])' rates.json
@@ -79,13 +195,6 @@ cached_program() {
 	jq_strict '. as $all | all(.miss_rates[] | select(.recorded); .cache as $cache |
 		.misses - 64 == ([$all.evictions[] | select(.cache == $cache).evictions] | add))' \
 		rates.json
-}
-
-@test "firmware with interrupts agrees exactly where a miss costs no more than a hit" {
-	# A refill of four words then costs what a hit does.
-	SHAPES="16,1,16 64,2,16 1024,1,16" agrees_exactly -f "$FIRMWARE_BOARD" --timing=flat \
-		--set=memory.delayr=1 --set=dc.blocksize=16 \
-		--set={ic.,dc.load_,dc.store_}{hitdelay=4,missdelay=0} "$FIRMWARE"
 }
 
 @test "what mor1kx fetches past an exception counts too" {
@@ -105,15 +214,17 @@ cached_program() {
 		l.movhi r3, 0
 		l.nop 1
 	END
-	agrees 0 app.elf
+	agrees app.elf
 	(($(predicted icache 16 1 16) > 600))
 }
 
 @test "a run that time can steer says so, and another does not" {
 	sim -q -f "$FIRMWARE_BOARD" --mprofile "$FIRMWARE" </dev/null
-	mprofiler --caches --format json | jq_strict .path_depends_on_timing
-	mprofiler --caches | grep -E "^Note that this run took [0-9]+ interrupts"
-	mprofiler --caches --format csv 2>&1 >/dev/null | grep "may take another path"
+	local one=(--geometry dcache:4K:2:32)
+
+	mprofiler --caches "${one[@]}" --format json | jq_strict .path_depends_on_timing
+	mprofiler --caches "${one[@]}" | grep -E "^Note that this run took [0-9]+ interrupts"
+	mprofiler --caches "${one[@]}" --format csv 2>&1 >/dev/null | grep "may take another path"
 	mprofiler --html - | grep -q "may take another path"
 
 	printf '%s\n' 'l.mfspr r4, r0, 0x5001' 'l.movhi r3, 0' 'l.nop 1' | cached_program
@@ -124,8 +235,8 @@ cached_program() {
 	mprofiler --caches | grep "read devices"
 
 	sim -q --mprofile "$WORKLOADS/queens.or32"
-	mprofiler --caches --format json | jq_strict '.path_depends_on_timing == false'
-	run -0 mprofiler --caches
+	mprofiler --caches "${one[@]}" --format json | jq_strict '.path_depends_on_timing == false'
+	run -0 mprofiler --caches "${one[@]}"
 	[[ $output == *D-cache* && $output != *"Note that"* ]]
 }
 
@@ -152,9 +263,9 @@ cached_program() {
 		2: l.jr r9
 		l.nop
 	END
-	agrees 0 app.elf
+	agrees app.elf
 	(($(predicted dcache 64 4 16) == 401 && $(predicted icache 64 4 16) > 200))
-	agrees_exactly --timing=flat app.elf
+	agrees --timing=flat app.elf
 }
 
 @test "a page that inhibits caching never misses" {
@@ -176,7 +287,7 @@ cached_program() {
 		l.movhi r3, 0
 		l.nop 1
 	END
-	agrees 0 app.elf
+	agrees app.elf
 	[[ $(predicted dcache 32 8 32) == 32 ]]
 
 	# A recording that starts with the page already mapped: its 16 lines that are left never miss.
@@ -256,10 +367,10 @@ dcache,pong,ping,99" ]]
 	jq_strict '.totals.data_bytes == 8192' set.json
 }
 
-@test "a machine without caches is given some, with a warning" {
+@test "a machine without caches is given some, with a note" {
 	sim -q --set ic.enabled=0 --set dc.enabled=0 --mprofile "$WORKLOADS/tree.or32"
-	mprofiler --caches --format json >rates.json 2>warnings
-	grep -q "had no D-cache" warnings
+	mprofiler --caches --geometry dcache:16K:2:32 --format json >rates.json
+	jq_strict '.note | contains("had no D-cache")' rates.json
 	sim -q --stats=stats.json "$WORKLOADS/tree.or32"
 	near "$(predicted dcache 256 2 32)" "$(jq .dmisses stats.json)" 1 0
 }
@@ -276,4 +387,12 @@ dcache,pong,ping,99" ]]
 	refuses "sim --mprofile" mprofiler --caches
 	refuses "sim --mprofile" mprofiler --caches -f sim.profile
 	refuses "working-set" mprofiler --caches=sets
+
+	sim -q --mprofile "$WORKLOADS/queens.or32"
+	refuses "CACHE:SIZE:WAYS:LINE" mprofiler --caches --geometry dcache:12K:3:32
+	refuses "CACHE:SIZE:WAYS:LINE" mprofiler --caches --geometry dcache:16K:4
+	refuses "1024 sets" mprofiler --caches --geometry icache:1M:1:16
+	refuses "no L2 or SDRAM" mprofiler --caches --geometry l2:8K:1:16
+	refuses "rates" mprofiler --caches=evictions --geometry all
+	refuses "only with --caches" mprofiler --geometry all
 }

@@ -1,13 +1,15 @@
-# mprofiler --place, held against relinking and running again.
+# mprofiler --place, --function-order and --savings, held against relinking and running again.
 load ../helpers
 
-# check_prediction RELINK SIM-ARGUMENT...: RELINK makes app.elf from fast.ld.
+# check_prediction RELINK SIM-ARGUMENT...: RELINK makes app.elf from fast.ld, which is what
+# mprofiler prints with $report.
 check_prediction() {
 	local predicted saved
 	: >fast.ld
 	"$1"
 	sim -q --mprofile --stats=before.json "${@:2}" app.elf </dev/null >before.out
-	mprofiler --place fast >fast.ld
+	# shellcheck disable=SC2086 # several words
+	mprofiler ${report:---place fast} >fast.ld
 	"$1"
 	sim -q --stats=after.json "${@:2}" app.elf </dev/null | diff before.out -
 	predicted=$(sed -n 's/.*Predicted saving: \([0-9]*\) .*/\1/p' fast.ld)
@@ -21,11 +23,13 @@ link_firmware() {
 	cp firmware.or32 app.elf
 }
 
-# Links the workload $workload, with a fast section at $fast_base.
+# Links the workload $workload, with a fast section at $fast_base, or for an order, with none.
 link_workload() {
 	local from=$SRCDIR/testsuite/workloads
-	sed "/^\t.text/i .fast ${fast_base:-0x1000000} : { INCLUDE fast.ld }" \
-		"$from/runtime/link.ld" >link.ld
+	local edit="/^\t.text/i .fast ${fast_base:-0x1000000} : { INCLUDE fast.ld }"
+
+	[[ ${report:-} != --function-order* ]] || edit='/^\t.text/s/{/{ INCLUDE fast.ld/'
+	sed "$edit" "$from/runtime/link.ld" >link.ld
 	or1k-elf-gcc -O2 -g -ffunction-sections -fdata-sections -mhard-float -ffreestanding \
 		-I"$from/runtime" -DROUNDS=1 -nostdlib -T link.ld -Wl,--no-warn-rwx-segments \
 		-o app.elf "$from"/runtime/{crt0.S,main.c} "$from/${workload:?}.c" -lgcc "$@"
@@ -94,10 +98,10 @@ setup() {
 
 @test "the prediction is within 10% for a run that is too long to keep" {
 	link_long() {
-		workload=cipher link_workload -UROUNDS -DROUNDS=6
+		workload=cipher link_workload -UROUNDS -DROUNDS=16
 	}
 	check_prediction link_long -f board.cfg --set={i,d}c.enabled=1 --timing=flat
-	(($(jq .instructions before.json) > 96 * 65536))
+	(($(jq .instructions before.json) > 1 << 24))
 }
 
 @test "the prediction follows invalidations to their own addresses" {
@@ -153,13 +157,14 @@ setup() {
 @test "an image without per-function sections is said to be one" {
 	small -g
 	run -0 --separate-stderr mprofiler --place fast
-	[[ $stderr == *"lacks per-function sections"* && $output == *"lacks per-function"*.text.busy* ]]
+	[[ $stderr == *"lacks per-function sections"* && $output == *"lacks per-function"*"busy ("* ]]
+	[[ $output != *'*('* ]]
 	small -g -ffunction-sections
 	run -0 --separate-stderr mprofiler --place fast
 	[[ $stderr == *-fdata-sections* && $output != *'(.bss.table'* ]]
 	small -ffunction-sections
 	run -0 --separate-stderr mprofiler --place fast
-	[[ $stderr == *"without debugging information"* && $output == *.text.busy* ]]
+	[[ $stderr == *"without debugging information"* && $output != *.text.busy* ]]
 }
 
 @test "the code that copies sections at start-up stays where it is" {
@@ -203,4 +208,144 @@ setup() {
 		workload="compress" check_prediction link_workload -f board.cfg --set={i,d}c.enabled=1 \
 			--timing=$timing
 	done
+}
+
+@test "the prediction is within 10% at -Og" {
+	link_slowly() {
+		workload="compress" link_workload -Og
+	}
+	check_prediction link_slowly -f board.cfg --set={i,d}c.enabled=1
+}
+
+# Links app.c, which starts at `start`, with both caches on.
+link_small() {
+	echo 'SECTIONS { .vectors 0 : { *(.vectors) } .fast 0x1000000 : { INCLUDE fast.ld }
+		.text 0x2000 : { *(.text .text.*) } .rodata : { *(.rodata*) } .data : { *(.data*) }
+		.bss : { *(.bss*) } .pinned 0x20200 : { *(.pinned) } }' |
+		sed "${script:-}" >link.ld
+	# shellcheck disable=SC2086 # several words
+	or1k-elf-gcc -O2 -g ${sections--ffunction-sections -fdata-sections} -c app.c
+	printf '%s\n' '.section .vectors, "ax"' '.org 0x100' 'l.ori r3, r0, 0x8019' 'l.mtspr r0, r3, 17' \
+		'l.jal start' 'l.movhi r1, 8' 'l.movhi r3, 0' 'l.nop 1' |
+		assemble app.elf - -x none app.o -T link.ld -Wl,-Map=app.map,-Ttext=0x2000 "$@"
+}
+
+@test "an alias is moved by the name of its own section" {
+	cat >app.c <<-'END'
+		static void body(void) { for (volatile int i = 0; i < 9999; i++); }
+		void hot(void) __attribute__((weak, alias("body")));
+		void start(void) { hot(); }
+	END
+	check_prediction link_small -f board.cfg
+	grep -qF '*(.text.body ' fast.ld
+}
+
+@test "a section that the source names is moved with a link map, and without one the linker objects" {
+	cat >app.c <<-'END'
+		__attribute__((noipa, section(".text.isr"))) void hot(void) { for (volatile int i = 0; i < 9999; i++); }
+		void start(void) { hot(); }
+	END
+	report="--place fast --link-map app.map" check_prediction link_small -f board.cfg
+	grep -qF '*(.text.isr)' fast.ld
+	refuses "not the map of the recorded program" mprofiler --place fast --link-map app.map
+	refuses "no link map" mprofiler --place fast --link-map app.c
+	refuses "missing.map" mprofiler --place fast --link-map missing.map
+
+	mprofiler --place fast >fast.ld
+	run ! link_small
+	[[ $output == *"hot is elsewhere; use --link-map"* ]]
+}
+
+@test "with a link map, whole files and members of libraries move" {
+	echo 'volatile unsigned long long n = 12345678901; void start(void) { for (int i = 1; i < 99; i++) n += n / i; }' >app.c
+	link_divider() {
+		sections='' link_small -lgcc
+	}
+	report="--place fast --link-map app.map" check_prediction link_divider -f board.cfg
+	grep -q '^app.o(.text) ' fast.ld
+	grep -q '^\*/libgcc.a:_udivdi3.o(.text) ' fast.ld
+}
+
+@test "where two items would conflict once they had moved, one of them moves" {
+	cat >app.c <<-'END'
+		volatile int one[128], two[128], pinned __attribute__((section(".pinned")));
+		void start(void)
+		{
+			for (int lap = 0; lap < 50; lap++) {
+				for (int i = 0; i < 128; i += 4) one[i], two[i];
+				for (int i = 0; i < 256; i += 4) ((volatile int *)0x30000)[i];
+				for (int i = 0; i < 500; i++) one[0], pinned;
+				for (int i = 0; i < 500; i++) two[0], pinned;
+			}
+		}
+	END
+	check_prediction link_small -f board.cfg --set={i,d}c.{enabled=1,nways=1,blocksize=16,nsets=64}
+	[[ $(grep -cE '^\*\(.bss.(one|two)\)' fast.ld) == 1 ]]
+	grep -q 'gain more without it' fast.ld
+}
+
+@test "a saving that a sample leaves uncertain is timed in full, unless the recording is piped" {
+	cat >app.c <<-'END'
+		volatile int table[1024];
+		void start(void)
+		{
+			for (int round = 1; round < 40; round++) {
+				for (volatile int i = 0; i < 70000; i++);
+				for (int i = 0; round % 13 == 0 && i < 20000; i++) table[i * 8 % 1024];
+			}
+		}
+	END
+	report="--place fast --top 1" check_prediction link_small -f board.cfg --set={i,d}c.enabled=1
+	local error=$(($(sed -n 's/.*saving: \([0-9]*\) .*/\1/p' fast.ld) - $(jq -s '.[0].cycles - .[1].cycles' {before,after}.json)))
+	((error * error < 100 * 100))
+	run -0 mprofiler -f - --place fast --top 1 < <(cat sim.mprofile)
+	[[ $output == *"give or take"* && $output != *'*('* ]]
+}
+
+@test "the order of functions keeps apart those that conflict, by as much as it predicts" {
+	{
+		for name in a b c; do
+			echo "__attribute__((noipa)) void hot_$name(void) { asm(\".rept 30; l.nop; .endr\"); }"
+			echo "void cold_$name(void) { asm(\".rept 222; l.nop; .endr\"); }"
+		done
+		echo 'void start(void) { for (int i = 0; i < 2000; i++) hot_a(), hot_b(), hot_c(); }'
+	} >app.c
+	link_in_order() {
+		script='s/INCLUDE fast.ld//; s/{ \*(.text /{ INCLUDE fast.ld *(.text /' link_small
+	}
+	report=--function-order check_prediction link_in_order -f board.cfg \
+		--set=ic.{enabled=1,nways=1,blocksize=16,nsets=64}
+	(($(jq .imisses before.json) > 40000 && $(jq .imisses after.json) < 100))
+	mprofiler --function-order --format json | jq_strict --slurpfile a after.json --slurpfile b before.json \
+		'.saved_imisses == $b[0].imisses - $a[0].imisses'
+	mprofiler --function-order --format csv | grep ^hot_b, | cut -d, -f2 |
+		diff - <(or1k-elf-nm app.elf | sed -n 's/\(.*\) T hot_b/0x\1/p')
+}
+
+@test "the order of functions is within 10% for a workload on two ways, from a link map" {
+	link_mapped() {
+		workload=orbit link_workload -Wl,-Map=app.map -O0 -msoft-float
+	}
+	report="--function-order --link-map app.map" check_prediction link_mapped -f board.cfg \
+		--set=ic.{enabled=1,nways=2,blocksize=16,nsets=64}
+}
+
+@test "--function-order refuses a machine without an I-cache" {
+	small -g -ffunction-sections
+	refuses "no I-cache" mprofiler --function-order
+}
+
+@test "each of --savings is the figure that its command shows" {
+	local saving command
+
+	sim -q -f "$FIRMWARE_BOARD" --mprofile "$FIRMWARE" </dev/null
+	mprofiler --savings --format json >savings.json
+	jq_strict '[.savings[].kind] == ["place", "cache", "cache"]' savings.json
+	while read -r saving command; do
+		$command --format json | jq_strict ".totals.saving // -(.miss_rates | map(.change) | min) | . == $saving"
+	done < <(jq -r '.savings[] | "\(.saving) \(.command)"' savings.json)
+
+	sim -q --timing=off --mprofile "$WORKLOADS/queens.or32"
+	run -0 mprofiler --savings
+	[[ $output == "No change is predicted"*"timing off"* ]]
 }

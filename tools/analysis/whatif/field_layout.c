@@ -2,6 +2,9 @@
 
 enum { WORD = 4, SEARCHED_PATTERNS = 64, MOST_ROUNDS = 4 };
 
+/* To turn the order round is as bad as to touch 1 in so many lines more. */
+enum { REVERSAL_PART = 10 };
+
 static uint32_t round_up(uint32_t value, uint32_t alignment)
 {
 	return (value + alignment - 1) & -alignment;
@@ -31,11 +34,13 @@ static bool lay_out(const struct struct_fields *self, struct field_layout *layou
 		follows_bits = field->has_bits;
 	}
 	if (self->end_free == self->fields.count)
-		layout->padding = round_up(end, self->alignment) < self->size ? self->size - end : 0;
+		layout->padding =
+			round_up(end, self->alignment) < self->size ? self->size - end : 0;
 	return end <= self->size;
 }
 
-static void add_member(struct struct_fields *self, const struct shape_member *member, uint32_t number)
+static void add_member(struct struct_fields *self, const struct shape_member *member,
+		       uint32_t number)
 {
 	struct struct_field *last = self->fields.count ? vector_last(&self->fields) : NULL;
 
@@ -66,7 +71,8 @@ bool struct_fields_read(struct struct_fields *fields, const struct struct_shape 
 
 	for (uint32_t i = 0; i < shape->members.count; i++) {
 		add_member(fields, &shape->members.items[i], i);
-		fields->first_free += i == fields->first_free && stays_first(&shape->members.items[i]);
+		fields->first_free +=
+			i == fields->first_free && stays_first(&shape->members.items[i]);
 	}
 	if (fields->fields.count > MOST_FIELDS)
 		return fail(why, "it has more than %d fields", MOST_FIELDS);
@@ -146,15 +152,23 @@ struct search {
 	uint32_t line_bytes;
 	size_t pattern_count;
 	struct field_layout best;
+	double step_cost; /* in lines, of moving a field by one place */
+	double least_cost;
 };
 
 static bool try_order(struct search *search, struct field_layout *layout)
 {
+	double cost = 0;
+
 	if (!lay_out(search->fields, layout))
 		return false;
-	layout->lines = count_lines(search->fields, layout, search->pattern_count, search->line_bytes);
-	if (layout->lines >= search->best.lines)
+	for (int i = 0; i < (int)search->fields->fields.count; i++)
+		cost += search->step_cost * abs(layout->order[i] - i);
+	cost += (double)count_lines(search->fields, layout, search->pattern_count,
+				    search->line_bytes);
+	if (cost >= search->least_cost)
 		return false;
+	search->least_cost = cost;
 	search->best = *layout;
 	return true;
 }
@@ -207,14 +221,6 @@ static bool try_moving(struct search *search, uint32_t from, uint32_t to)
 	return try_order(search, &moved) || try_order(search, &swapped);
 }
 
-static bool is_touched(const struct search *search, uint32_t field)
-{
-	for (size_t i = 0; i < search->pattern_count; i++)
-		if (field_set_has(&search->fields->patterns.items[i].fields, field))
-			return true;
-	return false;
-}
-
 static int by_count(const void *left, const void *right)
 {
 	const struct visit_pattern *a = left, *b = right;
@@ -225,21 +231,24 @@ static int by_count(const void *left, const void *right)
 						: memcmp(&a->fields, &b->fields, sizeof(a->fields));
 }
 
+/* Fields move only as far as it pays, so that the result can still be read. */
 struct field_layout field_layout_best(struct struct_fields *fields, uint32_t line_bytes)
 {
+	const double count = (double)fields->fields.count;
 	struct search search = { fields, line_bytes,
 				 min_u64(fields->patterns.count, SEARCHED_PATTERNS),
-				 field_layout_recorded(fields, line_bytes) };
+				 .best = field_layout_recorded(fields, line_bytes) };
 	bool improved = true;
 
 	vector_sort(&fields->patterns, by_count);
-	search.best.lines = count_lines(fields, &search.best, search.pattern_count, line_bytes);
+	search.least_cost =
+		(double)count_lines(fields, &search.best, search.pattern_count, line_bytes);
+	search.step_cost = search.least_cost / REVERSAL_PART / (count * count / 2);
 	try_by_visits(&search);
 	for (uint32_t round = 0; improved && round < MOST_ROUNDS; round++) {
 		improved = false;
 		for (uint32_t from = fields->first_free; from < fields->end_free; from++)
-			for (uint32_t to = fields->first_free;
-			     to < fields->end_free && is_touched(&search, search.best.order[from]); to++)
+			for (uint32_t to = fields->first_free; to < fields->end_free; to++)
 				improved |= from != to && try_moving(&search, from, to);
 	}
 	search.best.lines = count_lines(fields, &search.best, fields->patterns.count, line_bytes);

@@ -1,6 +1,6 @@
 /*
- * The visits in the sample (field_layout.h) suggest an order for each struct. The most promising are
- * then timed, with each access moved to where its field would be.
+ * The visits in the sample (field_layout.h) suggest an order for each struct. The most promising
+ * are then timed, with each access moved to where its field would be.
  */
 #include "tools/analysis/whatif/field_order.h"
 
@@ -73,7 +73,8 @@ static struct struct_place place_of(const struct access_walk *walk)
 }
 
 /* A site that is given a pointer to a nested struct may be given one of its own too. */
-static struct struct_place innermost_place(const struct struct_uses *uses, struct struct_place place)
+static struct struct_place innermost_place(const struct struct_uses *uses,
+					   struct struct_place place)
 {
 	for (;;) {
 		struct struct_place inside = place_inside(uses, place, place_member(uses, place));
@@ -121,7 +122,8 @@ static void end_visit(struct field_finder *self, struct field_visit *visit)
 static void touch(struct field_finder *self, uint32_t shape, uint32_t instance, uint32_t field,
 		  uint64_t time)
 {
-	struct field_visit *visit = &self->visits[((instance + shape) * 0x9e3779b1U >> 16) % OPEN_VISITS];
+	struct field_visit *visit =
+		&self->visits[((instance + shape) * 0x9e3779b1U >> 16) % OPEN_VISITS];
 	uint64_t longest_gap = (uint64_t)WORDS_FOR_A_LINE * self->dcache->sets * self->dcache->ways;
 
 	if (!visit->last_time || visit->shape != shape || visit->instance != instance ||
@@ -150,7 +152,8 @@ static void add_visits(struct field_finder *self, const struct excerpt *excerpt)
 {
 	const struct struct_uses *uses = &self->rebuild->structs;
 	const struct timing_config *timing = &self->rebuild->memsys.timing;
-	bool stores_fill = timing_model(timing)->caches.write_allocate || timing->hierarchy.l2.enabled;
+	bool stores_fill =
+		timing_model(timing)->caches.write_allocate || timing->hierarchy.l2.enabled;
 
 	for (struct access_walk walk = { self, .excerpt = excerpt }; walk_on(&walk);) {
 		uint32_t word = excerpt->path.items[walk.access->position] & ~3U;
@@ -160,12 +163,14 @@ static void add_visits(struct field_finder *self, const struct excerpt *excerpt)
 			continue;
 		while (place.shape != SHAPE_NONE) {
 			const struct shape_member *member = place_member(uses, place);
-			const struct struct_fields *fields = &self->orders->structs.items[place.shape];
+			const struct struct_fields *fields =
+				&self->orders->structs.items[place.shape];
 
 			if (member && fields->fields.count)
 				touch(self, place.shape, word - (place.offset & ~3U),
-				      fields->field_of_member.items
-					      [member - uses->shapes.items[place.shape].members.items],
+				      fields->field_of_member
+					      .items[member -
+						     uses->shapes.items[place.shape].members.items],
 				      walk.access->position);
 			place = place_inside(uses, place, member);
 		}
@@ -227,15 +232,16 @@ static void search_orders(struct field_finder *self)
 	const uint32_t line_bytes = self->dcache->line_bytes;
 
 	for (uint32_t i = 0; i < orders->structs.count; i++) {
-		struct field_advice advice = {
-			i, .before = field_layout_recorded(&orders->structs.items[i], line_bytes)
-		};
+		struct field_advice advice = { i, .before = field_layout_recorded(
+							  &orders->structs.items[i], line_bytes) };
 
-		advice.saving.value = (double)(advice.before.lines - orders->structs.items[i].visits);
+		advice.saving.value =
+			(double)(advice.before.lines - orders->structs.items[i].visits);
 		must_push(&orders->advice, advice);
 	}
 	keep_best(orders, SEARCHED_STRUCTS);
-	for (struct field_advice *at = orders->advice.items; at < vector_end(&orders->advice); at++) {
+	for (struct field_advice *at = orders->advice.items; at < vector_end(&orders->advice);
+	     at++) {
 		at->after = field_layout_best(&orders->structs.items[at->shape], line_bytes);
 		at->saving.value = (double)at->before.lines - (double)at->after.lines;
 	}
@@ -257,10 +263,11 @@ static void time_orders(struct field_finder *self)
 	}
 	trials_run(trials, orders->advice.count);
 	for (size_t i = 0; i < orders->advice.count; i++) {
-		struct estimate saving = trial_saving(&rebuild->whole, &trials[i]);
+		struct estimate saving = trial_gain(&rebuild->whole, &trials[i]).cycles;
 
-		orders->advice.items[i].saving =
-			rebuild_accepts(rebuild, saving, &orders->notes) ? saving : (struct estimate){ 0 };
+		orders->advice.items[i].saving = rebuild_accepts(rebuild, saving, &orders->notes)
+							 ? saving
+							 : (struct estimate){ 0 };
 	}
 	keep_best(orders, TIMED_STRUCTS);
 }
@@ -300,7 +307,9 @@ bool field_orders_find(const struct rebuild *rebuild, const char *name, struct f
 	struct field_finder *self;
 
 	if (!rebuild->memsys.timing.dcache.enabled)
-		return fail(err, "the machine had no D-cache, so no order of fields touches fewer lines");
+		return fail(
+			err,
+			"the machine had no D-cache, so no order of fields touches fewer lines");
 	if (!read_structs(&rebuild->structs, name, orders, err))
 		return false;
 	self = must_calloc(1, sizeof(*self));

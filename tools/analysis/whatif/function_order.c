@@ -1,4 +1,5 @@
-/* Several packings (code_packing.h) suggest orders, which are timed where the linker would put them. */
+/* Several packings (code_packing.h) suggest orders, which are timed where the linker would put
+ * them. */
 #include "tools/analysis/whatif/function_order.h"
 
 #include <inttypes.h>
@@ -13,7 +14,9 @@
 static const struct {
 	uint32_t slice;
 	bool leaves_holes;
-} variants[] = { { 4, true }, { 16, true }, { 64, true }, { 4, false }, { 16, false }, { 64, false } };
+} variants[] = {
+	{ 4, true }, { 16, true }, { 64, true }, { 4, false }, { 16, false }, { 64, false }
+};
 
 enum { VARIANTS = ARRAY_LENGTH(variants) };
 
@@ -75,27 +78,30 @@ static void choose(const struct rebuild *rebuild, struct function_order *order,
 		   struct code_packing *packings)
 {
 	struct trial trials[VARIANTS];
-	struct estimate saving;
+	struct gain gain;
 	size_t best = 0;
 
 	for (size_t i = 0; i < VARIANTS; i++)
 		trials[i] = trial_of(rebuild, order, &packings[i].order, &rebuild->searched);
 	trials_run(trials, VARIANTS);
 	for (size_t i = 1; i < VARIANTS; i++)
-		if (trial_saving(&rebuild->searched, &trials[i]).value >
-		    trial_saving(&rebuild->searched, &trials[best]).value)
+		if (trial_gain(&rebuild->searched, &trials[i]).cycles.value >
+		    trial_gain(&rebuild->searched, &trials[best]).cycles.value)
 			best = i;
 	if (rebuild->searched.stride > 1) {
 		trials[best] = trial_of(rebuild, order, &packings[best].order, &rebuild->whole);
 		trials_run(&trials[best], 1);
 	}
-	saving = trial_saving(&rebuild->whole, &trials[best]);
-	if (!rebuild_accepts(rebuild, saving, &order->notes))
+	gain = trial_gain(&rebuild->whole, &trials[best]);
+	rebuild_recheck(rebuild,
+			trial_of(rebuild, order, &packings[best].order, &rebuild->whole).shifts,
+			&gain);
+	if (!rebuild_accepts(rebuild, gain.cycles, &order->notes))
 		return;
 	order->units = packings[best].order;
 	packings[best].order = (struct unit_list){ 0 };
-	order->saving = (uint64_t)llround(saving.value);
-	order->saved_misses = llround(trial_saved_imisses(&rebuild->whole, &trials[best]));
+	order->saving = (uint64_t)llround(gain.cycles.value);
+	order->saved_misses = llround(gain.imisses);
 }
 
 bool function_order_find(const struct rebuild *rebuild, struct function_order *order,
@@ -108,23 +114,26 @@ bool function_order_find(const struct rebuild *rebuild, struct function_order *o
 	bool *may_move;
 
 	if (!icache->enabled)
-		return fail(err, "the machine had no I-cache, so no order of functions avoids conflicts");
+		return fail(
+			err,
+			"the machine had no I-cache, so no order of functions avoids conflicts");
 	order->section = main_section(rebuild);
 	if (!order->section)
 		return true;
 	may_move = must_calloc(layout->units.count, sizeof(*may_move));
 	for (uint32_t i = 0; i < layout->units.count; i++)
-		may_move[i] = is_nameable(rebuild, i) && layout->units.items[i].section == order->section;
+		may_move[i] =
+			is_nameable(rebuild, i) && layout->units.items[i].section == order->section;
 	order->first_piece = first_piece_of(rebuild, order->section, may_move);
 	for (size_t i = 0; i < VARIANTS; i++)
-		packings[i] = (struct code_packing){
-			&rebuild->sample,
-			layout,
-			may_move,
-			layout->pieces.items[order->first_piece].address,
-			(uint32_t)max_u64(variants[i].slice * bytes / 64, BLOCK_MAX_INSNS),
-			.leaves_holes = variants[i].leaves_holes
-		};
+		packings[i] =
+			(struct code_packing){ &rebuild->sample,
+					       layout,
+					       may_move,
+					       layout->pieces.items[order->first_piece].address,
+					       (uint32_t)max_u64(variants[i].slice * bytes / 64,
+								 BLOCK_MAX_INSNS),
+					       .leaves_holes = variants[i].leaves_holes };
 	jobs_run(pack_code, packings, sizeof(*packings), VARIANTS);
 	choose(rebuild, order, packings);
 	for (size_t i = 0; i < VARIANTS; i++)
@@ -144,14 +153,16 @@ static uint32_t *shifts_of(const struct rebuild *rebuild, const struct function_
 	return layout_move_before(&rebuild->layout, &order->units, order->first_piece);
 }
 
-static void put_fragment(const struct rebuild *rebuild, const struct function_order *order, FILE *out)
+static void put_fragment(const struct rebuild *rebuild, const struct function_order *order,
+			 FILE *out)
 {
 	uint32_t *shifts = shifts_of(rebuild, order);
 
 	fprintf(out,
 		"/*\n * An order of functions that avoids %" PRId64 " of %" PRIu64
 		" I-cache misses.\n",
-		order->saved_misses, rebuild->sample.builder.totals.event_counts[EVENT_COUNTER_IMISS]);
+		order->saved_misses,
+		rebuild->sample.builder.totals.event_counts[EVENT_COUNTER_IMISS]);
 	fragment_put_saving(out, order->saving, rebuild->cycles);
 	if (order->units.count) {
 		fputs(" * INCLUDE this in ", out);

@@ -48,7 +48,8 @@ static size_t usual_prefix(const char *section)
 	for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++) {
 		size_t length = strlen(prefixes[i]);
 
-		if (starts_with(section, prefixes[i]) && (!section[length] || section[length] == '.'))
+		if (starts_with(section, prefixes[i]) &&
+		    (!section[length] || section[length] == '.'))
 			return length;
 	}
 	return 0;
@@ -75,8 +76,9 @@ static void fill_up_to(struct layout_reader *reader, uint32_t address, uint32_t 
 	uint32_t size = address - reader->end, bits = reader->end | WORD;
 
 	if (size >= alignment)
-		must_push(&reader->layout->pieces, (struct piece){ PIECE_CONTENTS, reader->end, size,
-								   bits & -bits, .unit = NO_UNIT });
+		must_push(&reader->layout->pieces,
+			  (struct piece){ PIECE_CONTENTS, reader->end, size, bits & -bits,
+					  .unit = NO_UNIT });
 	reader->end = address;
 }
 
@@ -138,7 +140,8 @@ static const char *pattern_of_symbol(struct layout_reader *reader, const struct 
 	if (!name)
 		return NULL;
 	if (definition->is_function)
-		return keep_text(reader->layout, must_asprintf("*(.text.%s .text.*.%s)", name, name));
+		return keep_text(reader->layout,
+				 must_asprintf("*(.text.%s .text.*.%s)", name, name));
 	if (!reader->section->has_contents)
 		return keep_text(reader->layout, must_asprintf("*(.bss.%s)", name));
 	if (!reader->section->writable)
@@ -147,8 +150,8 @@ static const char *pattern_of_symbol(struct layout_reader *reader, const struct 
 }
 
 /*
- * Whether the output section gathers ordinary input sections: it has a usual name, or no section of
- * its kind has. What lies in another was given a section by an attribute.
+ * Whether the output section gathers ordinary input sections: it has a usual name, or no other
+ * that is as writable has. What lies in another was given a section by an attribute.
  */
 static bool is_ordinary(const struct linkage *linkage, const struct linked_section *section)
 {
@@ -157,8 +160,7 @@ static bool is_ordinary(const struct linkage *linkage, const struct linked_secti
 	for (size_t i = 0; i < linkage->sections.count; i++) {
 		const struct linked_section *other = &linkage->sections.items[i];
 
-		if (usual_prefix(other->name) && other->writable == section->writable &&
-		    other->has_contents == section->has_contents)
+		if (usual_prefix(other->name) && other->writable == section->writable)
 			return false;
 	}
 	return true;
@@ -180,9 +182,10 @@ static void add_symbols(struct layout_reader *reader)
 			continue;
 		add_piece(reader,
 			  (struct unit){ name_wanted(symbol->name).name,
-					 has_patterns ? pattern_of_symbol(reader, &symbols[first_alias],
-									  symbols + count)
-						      : NULL,
+					 has_patterns
+						 ? pattern_of_symbol(reader, &symbols[first_alias],
+								     symbols + count)
+						 : NULL,
 					 .address = symbol->address, .size = symbol->size,
 					 .is_code = symbol->kind == SYMBOL_FUNCTION });
 	}
@@ -208,8 +211,8 @@ static const char *pattern_with_file(struct link_layout *layout, const struct ma
 		file[strlen(file) - 1] = '\0';
 	}
 	if (is_plain(file, NAME_CHARACTERS "-+:") && !is_temporary(file))
-		pattern = keep_text(layout,
-				    must_asprintf("%s%s(%s)", slash ? "*/" : "", file, input->name));
+		pattern = keep_text(
+			layout, must_asprintf("%s%s(%s)", slash ? "*/" : "", file, input->name));
 	free(file);
 	return pattern;
 }
@@ -236,7 +239,8 @@ static void add_input(struct layout_reader *reader, const struct map_entry *inpu
 		  (struct unit){ is_named ? name_wanted(symbol->name).name
 					  : must_intern_text(&reader->layout->texts, input->name),
 				 pattern_of_input(reader, input), .address = input->address,
-				 .size = input->size, .is_code = starts_with(input->name, ".text") });
+				 .size = input->size,
+				 .is_code = starts_with(input->name, ".text") });
 }
 
 static const struct map_entry *find_output(const struct link_map *map,
@@ -263,7 +267,8 @@ static bool add_inputs(struct layout_reader *reader, const char *path, struct er
 	const char *differing = at ? NULL : reader->section->name;
 
 	while (!differing && ++at < vector_end(&reader->map.entries) && at->kind != MAP_OUTPUT) {
-		if (at->kind == MAP_INPUT && at->size && fits_in_section(reader, at->address, at->size))
+		if (at->kind == MAP_INPUT && at->size &&
+		    fits_in_section(reader, at->address, at->size))
 			add_input(reader, at);
 		if (at->kind == MAP_SYMBOL && !has_symbol(reader->image, at))
 			differing = at->name;
@@ -271,8 +276,8 @@ static bool add_inputs(struct layout_reader *reader, const char *path, struct er
 		    !fits_in_section(reader, at->address, 0))
 			continue;
 		fill_up_to(reader, at->address, at->size);
-		must_push(&reader->layout->pieces,
-			  (struct piece){ PIECE_CONTENTS, at->address, 0, at->size, .unit = NO_UNIT });
+		must_push(&reader->layout->pieces, (struct piece){ PIECE_CONTENTS, at->address, 0,
+								   at->size, .unit = NO_UNIT });
 	}
 	return !differing ||
 	       fail(err, "%s is not the map of the recorded program: they differ in %s", path,
@@ -329,7 +334,8 @@ const char *layout_caveat(const struct link_layout *layout, bool for_data_too)
 	bool functions = false, data = !for_data_too, has_data = false;
 
 	for (size_t i = 0; i < layout->linkage.definitions.count; i++) {
-		*(definitions[i].is_function ? &functions : &data) |= definitions[i].has_own_section;
+		*(definitions[i].is_function ? &functions : &data) |=
+			definitions[i].has_own_section;
 		has_data |= !definitions[i].is_function;
 	}
 	if (layout->is_from_map)

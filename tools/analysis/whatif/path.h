@@ -43,9 +43,10 @@ static inline size_t path_code_size(const struct path_code *code)
 
 /* A step is its code's number, shifted past these bits. */
 enum {
-	STEP_TAKEN = 1, /* the block's conditional branch was taken */
-	STEP_POLLS = 2, /* the block is a loop that waits for a device, whatever its own speed */
-	STEP_SHIFT = 2,
+	STEP_TAKEN = 1,	  /* the block's conditional branch was taken */
+	STEP_POLLS = 2,	  /* the block is a loop that waits for a device, whatever its own speed */
+	STEP_IN_TICK = 4, /* it is part of the tick timer's handler */
+	STEP_SHIFT = 3,
 };
 
 /* The paddr of a data access with the DMMU off. */

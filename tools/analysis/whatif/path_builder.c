@@ -3,7 +3,11 @@
 #include "cpu/isa/decode.h"
 #include "cpu/isa/spr.h"
 #include "support/trace/block.h"
+#include "support/trace/values.h"
 #include "tools/analysis/common/alloc.h"
+
+/* A run that sleeps for over 1 cycle in this many is paced by time, not by its work. */
+enum { SLEEPING_PART = 100 };
 
 enum branch_place { BRANCH_NONE, BRANCH_WITH_SLOT, BRANCH_WITHOUT_SLOT };
 
@@ -13,8 +17,9 @@ struct chunk_step_facts {
 	uint8_t insn_count, access_count;
 	uint8_t branch; /* enum branch_place */
 	bool is_known;
-	bool may_poll; /* it is a loop of its own that reads and does not write */
-	bool is_plain; /* its addresses are physical */
+	bool may_poll;	/* it is a loop of its own that reads and does not write */
+	bool sets_mask; /* its last instruction may turn interrupts on */
+	bool is_plain;	/* its addresses are physical */
 };
 
 static void begin_chunk(void *self, const struct chunk *chunk)
@@ -68,6 +73,7 @@ static void describe(struct path_builder *builder, struct chunk_step_facts *fact
 	facts->pc = block->pc;
 	facts->access_count = (uint8_t)code->access_count;
 	facts->is_plain = !(block->flags & BLOCK_DMMU);
+	facts->sets_mask = word_sets_mask(block->words[block->insn_count - 1]);
 	facts->is_known = true;
 	find_branch(facts, block);
 }
@@ -111,7 +117,9 @@ static ALWAYS_INLINE void keep_block(struct path_builder *builder,
 
 	must_reserve(path, path->count + 1 + BLOCK_MAX_INSNS);
 	to = path->items + path->count;
-	*to++ = facts->step;
+	*to++ = facts->step | builder->tick_bit;
+	if (UNLIKELY(facts->sets_mask))
+		builder->tick_bit = 0;
 	for (uint32_t i = 0; i < facts->access_count; i++)
 		to[i] = facts->is_plain ? plain_paddr(accesses[i].address)
 					: mapped_paddr(builder, accesses[i].address);
@@ -156,6 +164,7 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 		if (UNLIKELY(builder->instructions_left <= 0) && !builder->branch.step) {
 			builder->instructions_left = WINDOW_INSTRUCTIONS;
 			builder->last_block = 0;
+			builder->tick_bit &= builder->open ? STEP_IN_TICK : 0;
 			builder->window_cycle = batch->cycles[i];
 			builder->open = builder->open_window(builder->self);
 		}
@@ -194,7 +203,8 @@ static void end_last_block(struct path_builder *builder, uint32_t exception, uin
 static void add_step(struct path_builder *builder, const struct path_code *code,
 		     const uint32_t *operands)
 {
-	must_push(builder->open, path_codes_add(&builder->codes, code) << STEP_SHIFT);
+	must_push(builder->open,
+		  path_codes_add(&builder->codes, code) << STEP_SHIFT | builder->tick_bit);
 	for (uint32_t i = 0; i < code->operand_count; i++)
 		must_push(builder->open, operands[i]);
 }
@@ -208,8 +218,8 @@ static void add_interrupt(struct path_builder *builder, uint32_t vector, uint32_
 	uint32_t pc = epcr == end - 4 && insn_is_jump(&final) ? end : epcr;
 	union path_code_buffer flushed = {
 		.code = { CODE_INTERRUPT, pc, pc - last->pc + last->physical_pc,
-			  last->flags & ~(uint32_t)(BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT),
-			  vector, .insn_count = 1 }
+			  last->flags & ~(uint32_t)(BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT), vector,
+			  .insn_count = 1 }
 	};
 
 	flushed.code.insns[0].word = path_codes_word(&builder->codes, flushed.code.physical_pc);
@@ -225,6 +235,8 @@ static void see_exception(struct path_builder *builder, uint32_t vector, uint32_
 {
 	resolve_branch(builder, epcr);
 	builder->branch = (struct open_branch){ 0 };
+	if (vector == VECTOR_TICK)
+		builder->tick_bit = STEP_IN_TICK;
 	if (is_interrupt(vector))
 		add_interrupt(builder, vector, epcr);
 	else if (!last_block(builder)->spr)
@@ -318,6 +330,17 @@ void path_builder_free(struct path_builder *builder)
 {
 	path_codes_free(&builder->codes);
 	vector_free(&builder->facts);
+}
+
+/* The tick handlers take the same share of every added cycle, their own included. */
+double path_builder_whole_change(const struct path_builder *builder, double change,
+				 double tick_cycles)
+{
+	double cycles = (double)totals_cycles(&builder->totals);
+
+	if ((double)builder->idle_cycles * SLEEPING_PART > cycles || 2 * tick_cycles >= cycles)
+		return change;
+	return change / (1 - tick_cycles / cycles);
 }
 
 bool path_builder_check(const struct path_builder *builder, struct error *err)

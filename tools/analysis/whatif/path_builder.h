@@ -12,7 +12,8 @@ struct path_builder {
 	const struct memsys *memsys;
 	void *self;
 
-	/* Gives the path to append the next window to, or NULL to skip it. The last one is whole. */
+	/* Gives the path to append the next window to, or NULL to skip it. The last one is whole.
+	 */
 	struct path *(*open_window)(void *self);
 
 	/* Is told of each block once its step is in the path. May be NULL. */
@@ -32,6 +33,7 @@ struct path_builder {
 	VECTOR(struct chunk_step_facts) facts; /* for each code of the chunk */
 	struct path *open;
 	int64_t instructions_left;
+	uint32_t tick_bit; /* STEP_IN_TICK, from a tick until interrupts may be on again */
 	size_t last_block; /* the place of the last block's step in `open`, plus 1; or 0 */
 
 	/* A branch whose outcome only a later block shows: */
@@ -45,6 +47,13 @@ struct path_builder {
 
 bool path_builder_attach(struct path_builder *builder, struct replay *replay, struct error *err);
 void path_builder_free(struct path_builder *builder);
+
+/*
+ * After replay_run: the whole change in cycles, if the path's own is `change` and its tick handlers
+ * then take `tick_cycles`. A run of another length takes another number of ticks, unless it sleeps.
+ */
+double path_builder_whole_change(const struct path_builder *builder, double change,
+				 double tick_cycles);
 
 /* After replay_run: fails, with the cause, for a run that cannot be timed again. */
 bool path_builder_check(const struct path_builder *builder, struct error *err);

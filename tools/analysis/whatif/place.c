@@ -34,7 +34,8 @@ struct choices {
 
 static const struct unit *unit_of(const struct placer *self, size_t candidate)
 {
-	return &self->rebuild->layout.units.items[self->placement->candidates.items[candidate].unit];
+	return &self->rebuild->layout.units
+			.items[self->placement->candidates.items[candidate].unit];
 }
 
 static enum obstacle find_obstacle(const struct placer *self, uint32_t number)
@@ -114,15 +115,16 @@ static void list_candidates(struct placer *self, const struct trial *trials)
 	for (uint32_t i = 0; i < layout->units.count; i++) {
 		const struct unit *unit = &layout->units.items[i];
 		enum side side = unit->is_code ? SIDE_CODE : SIDE_DATA;
-		double saved =
-			scale * (double)(before->cycles_of[side][i] - trials[side].cycles_of[side][i]);
+		double saved = scale * (double)(before->cycles_of[side][i] -
+						trials[side].cycles_of[side][i]);
 		double cost = startup_cost(&self->rebuild->startup, i);
 		enum obstacle obstacle = find_obstacle(self, i);
 
 		/* Under a cycle a byte is no more than the first miss of each line. */
 		if (obstacle != OBSTACLE_IRRELEVANT && saved > unit->size && saved > cost)
 			must_push(&placement->candidates,
-				  (struct candidate){ i, obstacle, .saving = (int64_t)(saved - cost) });
+				  (struct candidate){ i, obstacle,
+						      .saving = (int64_t)(saved - cost) });
 	}
 	vector_sort(&placement->candidates, by_saving);
 	placement->candidates.count = min_u64(placement->candidates.count, MOST_CANDIDATES);
@@ -143,8 +145,8 @@ static void estimate(struct placer *self)
 		trial->shifts = moved < SIDE_COUNT ? move_side(self, moved, &boundless) : NULL;
 		for (enum side side = 0; side < SIDE_COUNT; side++)
 			if (moved == side || moved == SIDE_COUNT)
-				trial->cycles_of[side] =
-					must_calloc(rebuild->layout.units.count + 1, sizeof(int64_t));
+				trial->cycles_of[side] = must_calloc(
+					rebuild->layout.units.count + 1, sizeof(int64_t));
 	}
 	trials_run(trials, ARRAY_LENGTH(trials));
 	list_candidates(self, trials);
@@ -163,7 +165,8 @@ static struct choice pack(const struct placer *self, const struct choice *allowe
 	for (size_t i = 0; i < placement->candidates.count; i++)
 		items[i] = (struct knapsack_item){
 			.bytes = unit_of(self, i)->room,
-			.value = allowed->has[i] ? (uint64_t)placement->candidates.items[i].saving : 0
+			.value = allowed->has[i] ? (uint64_t)placement->candidates.items[i].saving
+						 : 0
 		};
 	knapsack_choose(items, placement->candidates.count, range_size(placement->free_range));
 	for (size_t i = 0; i < placement->candidates.count && most; i++) {
@@ -180,7 +183,8 @@ static void put_in_order(const struct placer *self, const struct choice *choice,
 	order->count = 0;
 	for (int with_contents = 1; with_contents >= 0; with_contents--)
 		for (size_t i = 0; i < self->placement->candidates.count; i++)
-			if (choice->has[i] && unit_of(self, i)->section->has_contents == with_contents)
+			if (choice->has[i] &&
+			    unit_of(self, i)->section->has_contents == with_contents)
 				must_push(order, self->placement->candidates.items[i].unit);
 }
 
@@ -202,35 +206,58 @@ static void add_choice(const struct placer *self, struct choices *choices, struc
 		must_push(choices, choice);
 }
 
+static uint32_t *shifts_of(const struct placer *self, const struct choice *choice)
+{
+	struct unit_list order = { 0 };
+	uint32_t *shifts;
+
+	put_in_order(self, choice, &order);
+	shifts = layout_move_to(&self->rebuild->layout, &order,
+				(uint32_t)self->placement->free_range.start);
+	vector_free(&order);
+	return shifts;
+}
+
+static double startup_cost_of(const struct placer *self, const struct choice *choice)
+{
+	double cost = 0;
+
+	for (size_t i = 0; i < self->placement->candidates.count; i++)
+		if (choice->has[i])
+			cost += startup_cost(&self->rebuild->startup,
+					     self->placement->candidates.items[i].unit);
+	return cost;
+}
+
 /* Times the choices from `first` on, as `before` was. */
 static void time_choices(struct placer *self, struct choices *choices, size_t first,
 			 const struct trial *before)
 {
-	const struct rebuild *rebuild = self->rebuild;
 	struct trial *trials = must_calloc(choices->count, sizeof(*trials));
-	struct unit_list order = { 0 };
 
 	for (size_t i = first; i < choices->count; i++) {
-		put_in_order(self, &choices->items[i], &order);
-		trials[i] = rebuild_trial(rebuild, before);
-		trials[i].shifts = layout_move_to(&rebuild->layout, &order,
-						  (uint32_t)self->placement->free_range.start);
+		trials[i] = rebuild_trial(self->rebuild, before);
+		trials[i].shifts = shifts_of(self, &choices->items[i]);
 	}
 	trials_run(trials + first, choices->count - first);
 	for (size_t i = first; i < choices->count; i++) {
 		struct choice *choice = &choices->items[i];
 
-		choice->saving = trial_saving(before, &trials[i]);
-		for (size_t j = 0; j < self->placement->candidates.count; j++) {
-			struct candidate *candidate = &self->placement->candidates.items[j];
-
-			candidate->had_room |= choice->has[j];
-			if (choice->has[j])
-				choice->saving.value -= startup_cost(&rebuild->startup, candidate->unit);
-		}
+		choice->saving = trial_gain(before, &trials[i]).cycles;
+		choice->saving.value -= startup_cost_of(self, choice);
+		for (size_t j = 0; j < self->placement->candidates.count; j++)
+			self->placement->candidates.items[j].had_room |= choice->has[j];
 	}
-	vector_free(&order);
 	free(trials);
+}
+
+static void recheck_choice(const struct placer *self, struct choice *choice)
+{
+	const double cost = startup_cost_of(self, choice);
+	struct gain gain = { .cycles = { choice->saving.value + cost, choice->saving.margin } };
+
+	rebuild_recheck(self->rebuild, shifts_of(self, choice), &gain);
+	choice->saving = (struct estimate){ gain.cycles.value - cost, gain.cycles.margin };
 }
 
 static struct choice best_of(const struct choices *choices)
@@ -282,7 +309,8 @@ static struct choice best_single(struct placer *self, const struct choice *movab
 	struct choices singles = { 0 };
 	struct choice best;
 
-	for (size_t i = 0; i < self->placement->candidates.count && singles.count < TRIED_ALONE; i++) {
+	for (size_t i = 0; i < self->placement->candidates.count && singles.count < TRIED_ALONE;
+	     i++) {
 		struct choice single = { 0 };
 
 		single.has[i] = movable->has[i];
@@ -359,6 +387,7 @@ static void choose(struct placer *self, uint64_t most)
 	if (rebuild->searched.stride > 1)
 		time_choices(self, &finalists, 0, &rebuild->whole);
 	best = best_of(&finalists);
+	recheck_choice(self, &best);
 	if (rebuild_accepts(rebuild, best.saving, &placement->notes))
 		adopt(self, &best);
 	vector_free(&finalists);

@@ -3,14 +3,13 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "cpu/isa/decode.h"
 #include "cpu/timing/model.h"
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/whatif/jobs.h"
 
 /*
- * A run of up to KEPT_WINDOWS is kept until its length is known, and gets as many geometries as come
- * to a budget of windows together. A longer one gets a few, which time it as it is read.
+ * A run of up to KEPT_WINDOWS is kept until its length is known, and gets as many geometries as
+ * come to a budget of windows together. A longer one gets a few, which time it as it is read.
  */
 enum { KEPT_WINDOWS = 512, STREAMED_WINDOWS = 128 };
 enum { BUDGET_WINDOWS = 16000, BRIEF_BUDGET_WINDOWS = 3000 };
@@ -24,7 +23,7 @@ struct rate_trial {
 	struct retimer *retimer;
 	struct retimed result;
 	bool is_last_path, is_stopped;
-	double tick_share; /* see time_twin */
+	double tick_share, misses_of_a_tick; /* see time_twin */
 };
 
 static struct retimer *retimer_of(const struct rate_trial *trial)
@@ -38,26 +37,20 @@ static struct retimer *retimer_of(const struct rate_trial *trial)
 
 /*
  * With other caches a run takes another number of timer interrupts, in other places. Its twin, a
- * copy that lacks the handler of every other tick, tells how much that matters. Empty without ticks.
+ * copy that lacks their handlers, tells how much that matters. Empty without ticks.
  */
-static void thin_out_ticks(struct rates *self)
+static void make_twin(struct rates *self)
 {
 	const struct path_codes *codes = &self->builder.codes;
-	uint64_t ticks = 0;
-	bool skips = false;
 
 	FOR_STEPS(step, &self->path, codes)
 	{
-		const struct path_code *code = step_code(codes, *step);
-
-		if (code->exception == VECTOR_TICK)
-			skips = ++ticks % 2;
-		for (uint32_t i = 0; !skips && i <= code->operand_count; i++)
+		self->twin_ticks += step_code(codes, *step)->exception == VECTOR_TICK;
+		for (uint32_t i = 0;
+		     !(*step & STEP_IN_TICK) && i <= step_code(codes, *step)->operand_count; i++)
 			must_push(&self->twin, step[i]);
-		if (skips && code->kind == CODE_BLOCK)
-			skips = decode(code->insns[code->insn_count - 1].word).opcode != OP_rfe;
 	}
-	if (!ticks)
+	if (!self->twin_ticks)
 		vector_free(&self->twin);
 }
 
@@ -66,11 +59,12 @@ static void time_twin(struct rate_trial *trial)
 {
 	const struct path *twin = &trial->rates->twin;
 	struct retimer *retimer = retimer_of(trial);
-	double thinned = (double)retimer_run(retimer, twin->items, twin->count)
+	double without = (double)retimer_run(retimer, twin->items, twin->count)
 				 .misses[trial->geometry.level];
 	double misses = (double)trial->result.misses[trial->geometry.level];
 
-	trial->tick_share = 2 * fabs(misses - thinned) / fmax(misses, 1);
+	trial->tick_share = fabs(misses - without) / fmax(misses, 1);
+	trial->misses_of_a_tick = fabs(misses - without) / (double)trial->rates->twin_ticks;
 	retimer_destroy(retimer);
 }
 
@@ -97,7 +91,7 @@ static void run_trials(struct rates *self, bool is_last_path)
 	for (size_t i = 0; i < self->trials.count; i++)
 		self->trials.items[i].is_last_path = is_last_path;
 	if (!self->is_streaming && self->builder.interrupts)
-		thin_out_ticks(self);
+		make_twin(self);
 	if (!self->builder.has_several_cores)
 		jobs_run(run_trial, self->trials.items, sizeof(*self->trials.items),
 			 self->trials.count);
@@ -182,16 +176,8 @@ bool rates_attach(struct rates *rates, struct replay *replay, const struct memsy
 /* What the simulator counted, or for a recording without timing, what it would have. */
 static struct retimed recorded_result(const struct rates *self)
 {
-	const struct totals *totals = &self->builder.totals;
-	const uint64_t *counts = totals->event_counts;
-
-	if (!timing_is_on(&self->memsys->timing))
-		return self->trials.items[0].result;
-	return (struct retimed){
-		.cycles = totals_cycles(totals),
-		.misses = { counts[EVENT_COUNTER_IMISS], counts[EVENT_COUNTER_DMISS],
-			    counts[EVENT_COUNTER_IL2_MISS] + counts[EVENT_COUNTER_DL2_MISS] },
-	};
+	return timing_is_on(&self->memsys->timing) ? retimed_from_totals(&self->builder.totals)
+						   : self->trials.items[0].result;
 }
 
 /* A recording of a part of a run begins with full caches, so each line may be one miss off. */
@@ -217,44 +203,54 @@ static void add_row(struct rates *self, const struct geometry *geometry, uint64_
 	uint64_t cycles = recorded_result(self).cycles + self->builder.idle_cycles;
 	uint64_t accesses[LEVEL_COUNT] = { totals->instructions, totals->reads + totals->writes };
 
-	must_push(&self->rows,
-		  (struct rate){ *geometry, geometries_are_equal(geometry, &own),
-				 accesses[geometry->level], misses, has_misses, cycles + (uint64_t)change,
-				 change });
+	must_push(&self->rows, (struct rate){ *geometry, geometries_are_equal(geometry, &own),
+					      accesses[geometry->level], misses, has_misses,
+					      cycles + (uint64_t)change, change });
 }
 
 /*
  * The ticks change in number as the cycles do. Those that remain come in other places, which
- * scatters their misses; two standard deviations of a count of independent events are allowed for
- * that. With more than two ways, any replacement may depend on timing, so all replacements scatter.
+ * scatters their misses; three standard deviations of a count of independent events are allowed for
+ * that. With more than two ways, any replacement may depend on timing, so all of them scatter, in
+ * bursts like those of a tick.
  */
-static bool has_steady_misses(const struct rates *self, const struct rate_trial *trial, int64_t change)
+static bool has_steady_misses(const struct rates *self, const struct rate_trial *trial,
+			      int64_t change)
 {
 	const struct geometry *geometry = &trial->geometry;
 	double misses = (double)trial->result.misses[geometry->level];
-	double of_ticks = trial->tick_share * misses, scattered = of_ticks;
+	double of_ticks = trial->tick_share * misses, variance = of_ticks;
 	double more_ticks = fabs((double)change) / fmax((double)recorded_result(self).cycles, 1);
 
 	if (of_ticks && geometry->ways > CACHE_SIMPLE_WAYS)
-		scattered = fmax(scattered, misses - (double)geometry->sets * geometry->ways);
-	return (of_ticks * more_ticks + 2 * sqrt(scattered)) * ACCURATE_PART <= misses;
+		variance = fmax(variance, misses - (double)geometry->sets * geometry->ways) *
+			   fmax(trial->misses_of_a_tick, 1);
+	return (of_ticks * more_ticks + 3 * sqrt(variance)) * ACCURATE_PART <= misses;
+}
+
+static int64_t change_of(const struct rates *self, const struct rate_trial *trial)
+{
+	const struct rate_trial *own = self->trials.items;
+	uint64_t after = own->is_stopped ? trial->result.cycles : working_cycles(&trial->result);
+
+	return llround(path_builder_whole_change(
+		&self->builder, (double)(int64_t)(after - working_cycles(&own->result)),
+		(double)trial->result.in_ticks));
 }
 
 static bool add_trial(struct rates *self, const struct rate_trial *trial, struct error *err)
 {
 	const struct geometry *geometry = &trial->geometry;
-	const struct rate_trial *own = self->trials.items;
-	int64_t change = (int64_t)(own->is_stopped
-					   ? trial->result.cycles - own->result.cycles
-					   : working_cycles(&trial->result) - working_cycles(&own->result));
+	int64_t change = change_of(self, trial);
 	bool has_misses = has_steady_misses(self, trial, change);
 
 	if (!steering_allows(&self->steering, geometry, err) ||
 	    !check_reproduced(self, geometry->level, err))
 		return false;
 	if (!has_misses)
-		notes_add(&self->notes, "misses that depend by over 2%% on when the timer interrupts "
-					"come are left out");
+		notes_add(&self->notes,
+			  "misses that depend by over 2%% on when the timer interrupts "
+			  "come are left out");
 	add_row(self, geometry, trial->result.misses[geometry->level], has_misses,
 		change + steering_clearing_change(&self->steering, geometry));
 	return true;
@@ -310,8 +306,9 @@ bool rates_finish(struct rates *rates, struct error *err)
 	if (!path_builder_check(&rates->builder, err))
 		return false;
 	if (!rates->is_streaming)
-		limit_geometries(rates, (rates->request.is_brief ? BRIEF_BUDGET_WINDOWS : BUDGET_WINDOWS) /
-						max_u64(rates->windows, 1));
+		limit_geometries(rates,
+				 (rates->request.is_brief ? BRIEF_BUDGET_WINDOWS : BUDGET_WINDOWS) /
+					 max_u64(rates->windows, 1));
 	run_trials(rates, true);
 	if (rates->trials.items[0].is_stopped)
 		rates->trials.items[0].result = recorded_result(rates);

@@ -1,6 +1,6 @@
 /*
- * Predicts the misses and cycles of other caches, by timing the whole run again for each (retime.h).
- * That costs about as much as simulating it, so a longer run gets fewer geometries.
+ * Predicts the misses and cycles of other caches, by timing the whole run again for each
+ * (retime.h). That costs about as much as simulating it, so a longer run gets fewer geometries.
  */
 #ifndef TOOLS_ANALYSIS_WHATIF_RATES_H
 #define TOOLS_ANALYSIS_WHATIF_RATES_H
@@ -34,11 +34,12 @@ struct rates {
 	struct retimer_setup recorded;
 	struct path_builder builder;
 	struct rates_request request;
-	struct path path;  /* that the trials have yet to time */
-	uint32_t windows;  /* in that path */
-	struct path twin;  /* see thin_out_ticks */
-	bool is_streaming; /* the path is not the run's first */
-	size_t dropped;	   /* geometries that the run is too long for */
+	struct path path;		  /* that the trials have yet to time */
+	uint32_t windows;		  /* in that path */
+	struct path twin;		  /* see make_twin */
+	uint64_t twin_ticks;		  /* that it lacks */
+	bool is_streaming;		  /* the path is not the run's first */
+	size_t dropped;			  /* geometries that the run is too long for */
 	VECTOR(struct rate_trial) trials; /* the recorded machine's is first */
 };
 

@@ -1,13 +1,20 @@
 #include "tools/analysis/whatif/rebuild.h"
 
 #include "cpu/timing/model.h"
+#include "tools/analysis/whatif/recheck.h"
 
 /*
  * A rebuild also changes constants in instructions, on which a few stalls depend, and moves the
  * places where interrupts come. So a saving must be over 1 cycle in LEAST_SAVED_PART, or with
- * interrupts in LEAST_INTERRUPTED_PART, to be predicted. Its margin must be under a tenth.
+ * interrupts in LEAST_INTERRUPTED_PART, to be predicted. Its margin must be under a tenth,
+ * and one of over a twentieth is worth a second reading.
  */
-enum { LEAST_SAVED_PART = 1000, LEAST_INTERRUPTED_PART = 200, MARGIN_PART = 10 };
+enum {
+	LEAST_SAVED_PART = 1000,
+	LEAST_INTERRUPTED_PART = 100,
+	MARGIN_PART = 10,
+	RECHECKED_PART = 20
+};
 
 bool rebuild_is_possible(struct replay *replay, struct error *err)
 {
@@ -91,21 +98,38 @@ struct trial rebuild_trial(const struct rebuild *rebuild, const struct trial *li
 	return (struct trial){ &rebuild->sample, like->stride, .layout = &rebuild->layout };
 }
 
+static bool is_notable(const struct rebuild *rebuild, double saving)
+{
+	return saving * (rebuild->sample.builder.interrupts ? LEAST_INTERRUPTED_PART
+							    : LEAST_SAVED_PART) >
+	       (double)rebuild->cycles;
+}
+
+void rebuild_recheck(const struct rebuild *rebuild, uint32_t *shifts, struct gain *gain)
+{
+	struct trial trial = rebuild_trial(rebuild, &rebuild->whole);
+
+	trial.shifts = shifts;
+	if (is_notable(rebuild, gain->cycles.value) &&
+	    gain->cycles.margin * RECHECKED_PART > gain->cycles.value)
+		recheck(rebuild->replay->recording, &trial, gain);
+	free(shifts);
+}
+
 bool rebuild_accepts(const struct rebuild *rebuild, struct estimate saving, struct notes *notes)
 {
-	bool is_interrupted = rebuild->sample.builder.interrupts;
-
-	if (saving.value * (is_interrupted ? LEAST_INTERRUPTED_PART : LEAST_SAVED_PART) <= (double)rebuild->cycles)
+	if (!is_notable(rebuild, saving.value))
 		return false;
 	if (saving.margin * MARGIN_PART >= saving.value) {
-		notes_add(notes,
-			  "a saving of %.0f cycles, give or take %.0f, is not advised, as the run is "
-			  "too long and uneven to tell; record a part of it, with --record-from and "
-			  "--record-until",
-			  saving.value, saving.margin);
+		notes_add(
+			notes,
+			"a saving of %.0f cycles, give or take %.0f, is not advised, as the run is "
+			"too long and uneven to tell; record a part of it, with --record-from and "
+			"--record-until",
+			saving.value, saving.margin);
 		return false;
 	}
-	if (is_interrupted)
+	if (rebuild->sample.builder.interrupts)
 		notes_add(notes, WAITING_NOTE);
 	return true;
 }
@@ -132,7 +156,8 @@ bool rebuild_report(struct recording *recording, uint32_t needs, rebuild_printer
 		    const struct rebuild_request *request, FILE *out, struct error *err)
 {
 	struct replay *replay = replay_create(recording, err);
-	struct rebuild *self = replay ? rebuild_attach(replay, needs, request->link_map, err) : NULL;
+	struct rebuild *self =
+		replay ? rebuild_attach(replay, needs, request->link_map, err) : NULL;
 	bool done = self && replay_run(replay, err) && rebuild_prepare(self, err) &&
 		    print(self, request, out, err);
 

@@ -52,8 +52,15 @@ bool rebuild_prepare(struct rebuild *rebuild, struct error *err);
 /* A trial that changes nothing yet, to be compared with `searched` or `whole`. */
 struct trial rebuild_trial(const struct rebuild *rebuild, const struct trial *like);
 
-#define WAITING_NOTE \
-	"this run took interrupts; where the guest waits for time to pass, saved cycles become waiting"
+/*
+ * Makes the gain from moving pieces by these shifts exact, if the sample leaves it uncertain and
+ * the recording can be read again. Frees the shifts.
+ */
+void rebuild_recheck(const struct rebuild *rebuild, uint32_t *shifts, struct gain *gain);
+
+#define WAITING_NOTE                                                                             \
+	"this run took interrupts; where the guest waits for time to pass, saved cycles become " \
+	"waiting"
 
 /* Whether a saving is large and certain enough to be advised. Notes why not, or what limits it. */
 bool rebuild_accepts(const struct rebuild *rebuild, struct estimate saving, struct notes *notes);

@@ -5,6 +5,30 @@
 /* A memo that outgrows MOST_MEMO_BYTES starts afresh. */
 enum { FIRST_ROOTS = 1 << 10, MOST_MEMO_BYTES = 12 << 20 };
 
+void retimed_add(struct retimed *sum, const struct retimed *more, int sign)
+{
+	const uint64_t times = (uint64_t)sign;
+
+	sum->instructions += times * more->instructions;
+	sum->cycles += times * more->cycles;
+	sum->polling += times * more->polling;
+	sum->in_ticks += times * more->in_ticks;
+	for (enum cache_level level = 0; level < LEVEL_COUNT; level++)
+		sum->misses[level] += times * more->misses[level];
+}
+
+struct retimed retimed_from_totals(const struct totals *totals)
+{
+	const uint64_t *counts = totals->event_counts;
+
+	return (struct retimed){
+		.instructions = totals->instructions,
+		.cycles = totals_cycles(totals),
+		.misses = { counts[EVENT_COUNTER_IMISS], counts[EVENT_COUNTER_DMISS],
+			    counts[EVENT_COUNTER_IL2_MISS] + counts[EVENT_COUNTER_DL2_MISS] },
+	};
+}
+
 uint32_t retimer_intern_state(struct retimer *retimer, const struct pipeline *pipeline)
 {
 	return must_intern(&retimer->states, pipeline, timing_state_size(&retimer->setup.timing));
@@ -144,8 +168,9 @@ static ALWAYS_INLINE void count_leaf(struct retimer *self, const struct memo_nod
 	self->state = leaf->state;
 	self->totals.instructions += leaf->instructions;
 	self->totals.cycles += leaf->cycles;
-	if (UNLIKELY(step & STEP_POLLS))
-		self->totals.polling += leaf->cycles;
+	if (UNLIKELY(step & (STEP_POLLS | STEP_IN_TICK)))
+		*(step & STEP_POLLS ? &self->totals.polling : &self->totals.in_ticks) +=
+			leaf->cycles;
 #pragma GCC unroll 3
 	for (uint32_t level = 0; level < LEVEL_COUNT; level++)
 		self->totals.misses[level] +=

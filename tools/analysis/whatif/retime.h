@@ -13,8 +13,9 @@ enum cache_level { LEVEL_ICACHE, LEVEL_DCACHE, LEVEL_L2, LEVEL_COUNT };
 
 struct retimed {
 	uint64_t instructions;
-	uint64_t cycles;  /* without idle ones */
-	uint64_t polling; /* those of the cycles that STEP_POLLS marks */
+	uint64_t cycles;   /* without idle ones */
+	uint64_t polling;  /* those of the cycles that STEP_POLLS marks */
+	uint64_t in_ticks; /* and STEP_IN_TICK */
 	uint64_t misses[LEVEL_COUNT];
 };
 
@@ -23,6 +24,12 @@ static inline uint64_t working_cycles(const struct retimed *retimed)
 {
 	return retimed->cycles - retimed->polling;
 }
+
+/* Adds `more`, or with a `sign` of -1 subtracts it. */
+void retimed_add(struct retimed *sum, const struct retimed *more, int sign);
+
+/* What the simulator counted. It does not tell polling apart. */
+struct retimed retimed_from_totals(const struct totals *totals);
 
 struct retimer_setup {
 	struct timing_config timing;

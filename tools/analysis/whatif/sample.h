@@ -1,7 +1,7 @@
 /*
- * Keeps a run in memory, so that it can be timed again: all of a short one, and evenly spaced
- * excerpts of a long one. An excerpt is two windows (path_builder.h). Where the excerpt before it
- * is missing, the first window only warms the caches up.
+ * Keeps a run in memory, so that it can be timed again: all of a short one, and of a long one an
+ * excerpt from each of many equal stretches. An excerpt is two windows (path_builder.h). Where the
+ * excerpt before it is missing, the first window only warms the caches up.
  */
 #ifndef TOOLS_ANALYSIS_WHATIF_SAMPLE_H
 #define TOOLS_ANALYSIS_WHATIF_SAMPLE_H
@@ -27,7 +27,7 @@ struct run_sample {
 	struct path_builder builder;
 	struct excerpt excerpts[MOST_EXCERPTS];
 	uint32_t count;
-	uint32_t doublings; /* one excerpt in 2 to this power is kept */
+	uint32_t doublings; /* a stretch is 2 to this power of excerpts long */
 	uint64_t windows_passed;
 };
 

@@ -1,7 +1,5 @@
 #include "tools/analysis/whatif/trial.h"
 
-#include <math.h>
-
 #include "cpu/isa/decode.h"
 #include "cpu/isa/spr.h"
 #include "tools/analysis/whatif/jobs.h"
@@ -21,9 +19,11 @@ struct shift_hint {
 };
 
 struct trial_run {
-	struct trial *trial;
+	const struct trial *trial;
+	const struct path_codes *originals;
 	struct path_codes codes;
-	VECTOR(struct moved_code) moved; /* by the number of the sample's code */
+	struct retimer *retimer;
+	VECTOR(struct moved_code) moved; /* by the number of the original code */
 	VECTOR(struct shift_hint) hints; /* of where each access of each code went last */
 	struct path copy;
 	const struct excerpt *excerpt;
@@ -59,12 +59,12 @@ static void move_code(struct trial_run *run, const struct path_code *code)
 	moved.code.pc += shift;
 	moved.code.physical_pc += shift;
 	for (uint32_t i = 0; i < code->insn_count; i++)
-		words[i] = moved.code.insns[i].word = relocate(
-			run->trial, code->insns[i].word, code->physical_pc + 4 * i, shift);
+		words[i] = moved.code.insns[i].word =
+			relocate(run->trial, code->insns[i].word, code->physical_pc + 4 * i, shift);
 	if (!(code->flags & BLOCK_FETCH_FAULT))
 		path_codes_set_words(&run->codes, moved.code.physical_pc, words, code->insn_count);
-	must_push(&run->moved, (struct moved_code){
-				       path_codes_add(&run->codes, &moved.code) << STEP_SHIFT,
+	must_push(&run->moved,
+		  (struct moved_code){ path_codes_add(&run->codes, &moved.code) << STEP_SHIFT,
 				       code->operand_count, address_count,
 				       (uint32_t)run->hints.count, code->flags & on_flag });
 	must_extend(&run->hints, run->hints.count + address_count);
@@ -74,8 +74,8 @@ static struct shift_hint hint_for(const struct trial *trial, uint32_t address)
 {
 	const struct piece *pieces = trial->layout->pieces.items;
 	uint32_t number = layout_find(trial->layout, address);
-	uint32_t end = number + 1 < trial->layout->pieces.count ? pieces[number + 1].address
-								: UINT32_MAX;
+	uint32_t end =
+		number + 1 < trial->layout->pieces.count ? pieces[number + 1].address : UINT32_MAX;
 
 	return (struct shift_hint){ pieces[number].address, end - pieces[number].address,
 				    trial->shifts[number] };
@@ -107,8 +107,10 @@ static void copy_excerpt(struct trial_run *run)
 	const struct path *path = &run->excerpt->path;
 	uint32_t *copy;
 
-	must_reserve(&run->copy, path->count);
-	copy = memcpy(run->copy.items, path->items, path->count * sizeof(*copy));
+	must_reserve(&run->copy, path->count + 1);
+	copy = run->copy.items;
+	if (path->count)
+		memcpy(copy, path->items, path->count * sizeof(*copy));
 	if (trial->edit)
 		trial->edit(trial->editor, run->excerpt, copy);
 	while (copy < run->copy.items + path->count) {
@@ -149,7 +151,7 @@ static void charge(void *self, const uint32_t *step, const struct path_insn *ins
 		return;
 	if (trial->cycles_of[SIDE_CODE]) {
 		const struct path_code *code =
-			step_code(sample_codes(trial->sample), original[step - run->copy.items]);
+			step_code(run->originals, original[step - run->copy.items]);
 
 		if (insn == step_code(&run->codes, *step)->insns)
 			run->running = unit_or_rest(trial->layout, code->physical_pc, true);
@@ -169,48 +171,61 @@ static bool times_all(const struct trial *trial)
 	return trial->stride == 1 && !trial->sample->doublings;
 }
 
-static void time_excerpt(struct trial_run *run, struct retimer *retimer, uint32_t number)
+struct trial_run *trial_run_create(const struct trial *trial, const struct path_codes *codes)
 {
-	struct trial *trial = run->trial;
-	const struct excerpt *excerpt = &trial->sample->excerpts[number];
-	size_t warming = number && !times_all(trial) ? excerpt->second_window : 0;
-	struct retimed before, after;
+	const struct memsys *memsys = trial->sample->builder.memsys;
+	struct trial_run *run = must_calloc(1, sizeof(*run));
+	struct retimer_setup setup = { memsys->timing, memsys->context, trial->extra_region,
+				       .self = run };
 
+	run->trial = trial;
+	run->originals = codes;
+	if (trial->cycles_of[SIDE_CODE] || trial->cycles_of[SIDE_DATA]) {
+		setup.charge = charge;
+		run->loaded = run->stored = (uint32_t)trial->layout->units.count;
+	}
+	run->retimer = retimer_create(&setup, &run->codes);
+	return run;
+}
+
+void trial_run_destroy(struct trial_run *run)
+{
+	retimer_destroy(run->retimer);
+	path_codes_free(&run->codes);
+	vector_free(&run->moved);
+	vector_free(&run->hints);
+	vector_free(&run->copy);
+	free(run);
+}
+
+struct retimed trial_run_excerpt(struct trial_run *run, const struct excerpt *excerpt,
+				 size_t warming)
+{
+	struct retimed warm, all;
+
+	while (run->moved.count < run->originals->all.count)
+		move_code(run, run->originals->all.items[run->moved.count]);
 	run->excerpt = excerpt;
 	copy_excerpt(run);
 	run->is_counting = false;
-	before = retimer_run(retimer, run->copy.items, warming);
+	warm = retimer_run(run->retimer, run->copy.items, warming);
 	run->is_counting = true;
-	after = retimer_run(retimer, run->copy.items + warming, excerpt->path.count - warming);
-	trial->cycles[number] = working_cycles(&after) - working_cycles(&before);
-	trial->stalls[number] = after.cycles - before.cycles - (after.instructions - before.instructions);
-	trial->imisses[number] = after.misses[LEVEL_ICACHE] - before.misses[LEVEL_ICACHE];
+	all = retimer_run(run->retimer, run->copy.items + warming, excerpt->path.count - warming);
+	retimed_add(&all, &warm, -1);
+	return all;
 }
 
 static void run_trial(void *item)
 {
 	struct trial *trial = item;
 	const struct run_sample *sample = trial->sample;
-	const struct memsys *memsys = sample->builder.memsys;
-	struct trial_run run = { .trial = trial };
-	struct retimer_setup setup = { memsys->timing, memsys->context, trial->extra_region,
-				       .self = &run };
-	struct retimer *retimer;
+	struct trial_run *run = trial_run_create(trial, sample_codes(sample));
 
-	if (trial->cycles_of[SIDE_CODE] || trial->cycles_of[SIDE_DATA]) {
-		setup.charge = charge;
-		run.loaded = run.stored = (uint32_t)trial->layout->units.count;
-	}
-	for (size_t i = 0; i < sample_codes(sample)->all.count; i++)
-		move_code(&run, sample_codes(sample)->all.items[i]);
-	retimer = retimer_create(&setup, &run.codes);
 	for (uint32_t i = 0; i < sample->count; i += trial->stride)
-		time_excerpt(&run, retimer, i);
-	retimer_destroy(retimer);
-	path_codes_free(&run.codes);
-	vector_free(&run.moved);
-	vector_free(&run.hints);
-	vector_free(&run.copy);
+		trial->results[i] = trial_run_excerpt(
+			run, &sample->excerpts[i],
+			i && !times_all(trial) ? sample->excerpts[i].second_window : 0);
+	trial_run_destroy(run);
 	free(trial->shifts);
 	trial->shifts = NULL;
 }
@@ -220,53 +235,66 @@ void trials_run(struct trial *trials, size_t count)
 	jobs_run(run_trial, trials, sizeof(*trials), count);
 }
 
-/*
- * The first excerpt has the start-up, and stands for itself. The others stand for the rest of the
- * run, in proportion to the stall cycles that the recording has for it.
- */
 double trial_scale(const struct trial *trial)
 {
-	const struct totals *totals = &trial->sample->builder.totals;
-	double stalls = 0;
+	uint64_t timed = 0;
 
-	if (times_all(trial))
-		return 1;
-	for (uint32_t i = trial->stride; i < trial->sample->count; i += trial->stride)
-		stalls += (double)trial->stalls[i];
-	return fmax((double)(totals_cycles(totals) - totals->instructions) -
-			    (double)trial->stalls[0],
-		    0) /
-	       fmax(stalls, 1);
+	for (uint32_t i = 0; i < trial->sample->count; i += trial->stride)
+		timed += trial->results[i].instructions;
+	return (double)trial->sample->builder.totals.instructions / (double)max_u64(timed, 1);
 }
 
-/* The variance is taken from the differences between neighbours, as suits evenly spaced samples. */
-static struct estimate extrapolate(const struct trial *trial, const uint64_t *before,
-				   const uint64_t *after)
-{
-	double sum = 0, stalls = 0, squares = 0, last = 0, scale = trial_scale(trial);
-	uint32_t stride = trial->stride, count = trial->sample->count;
+enum { FIGURE_INSTRUCTIONS, FIGURE_MISSES, FIGURE_CYCLES = FIGURE_MISSES + LEVEL_COUNT, FIGURES };
 
-	for (uint32_t i = stride; i < count; i += stride) {
-		sum += (double)before[i] - (double)after[i];
-		stalls += (double)trial->stalls[i];
+static double figure_of(const struct retimed *result, uint32_t figure)
+{
+	if (figure == FIGURE_INSTRUCTIONS)
+		return (double)result->instructions;
+	return (double)(figure == FIGURE_CYCLES ? result->cycles
+						: result->misses[figure - FIGURE_MISSES]);
+}
+
+typedef uint64_t result_reader(const struct retimed *result);
+
+/* The first excerpt has the start-up, and stands only for itself. */
+static struct estimate difference(const struct trial *before, const struct trial *after,
+				  result_reader *read)
+{
+	const struct retimed recorded = retimed_from_totals(&before->sample->builder.totals);
+	struct series saved, known[FIGURES];
+	struct estimate rest = { 0 };
+	uint32_t count = 0;
+
+	for (uint32_t i = before->stride; i < before->sample->count; i += before->stride, count++) {
+		saved.values[count] =
+			(double)read(&before->results[i]) - (double)read(&after->results[i]);
+		rest.value += saved.values[count];
+		for (uint32_t figure = 0; figure < FIGURES; figure++)
+			known[figure].values[count] = figure_of(&before->results[i], figure);
 	}
-	for (uint32_t i = stride; i < count && !times_all(trial); i += stride) {
-		double residual = (double)before[i] - (double)after[i] -
-				  sum / fmax(stalls, 1) * (double)trial->stalls[i];
-
-		squares += (residual - last) * (residual - last) / 2;
-		last = residual;
-	}
-	return (struct estimate){ (double)before[0] - (double)after[0] + scale * sum,
-				  2 * scale * sqrt(squares) };
+	for (uint32_t figure = 0; figure < FIGURES; figure++)
+		known[figure].total =
+			figure_of(&recorded, figure) - figure_of(before->results, figure);
+	if (!times_all(before))
+		rest = extrapolate(&saved, known, FIGURES, count);
+	rest.value += (double)read(before->results) - (double)read(after->results);
+	return rest;
 }
 
-struct estimate trial_saving(const struct trial *before, const struct trial *after)
+static uint64_t imisses_of(const struct retimed *result)
 {
-	return extrapolate(before, before->cycles, after->cycles);
+	return result->misses[LEVEL_ICACHE];
 }
 
-double trial_saved_imisses(const struct trial *before, const struct trial *after)
+struct gain trial_gain(const struct trial *before, const struct trial *after)
 {
-	return extrapolate(before, before->imisses, after->imisses).value;
+	struct gain gain = { difference(before, after, working_cycles),
+			     difference(before, after, imisses_of).value };
+	double in_ticks = 0;
+
+	for (uint32_t i = 0; i < after->sample->count; i += after->stride)
+		in_ticks += (double)after->results[i].in_ticks;
+	gain.cycles.value = path_builder_whole_change(&after->sample->builder, gain.cycles.value,
+						      in_ticks * trial_scale(after));
+	return gain;
 }

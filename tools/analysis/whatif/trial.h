@@ -2,6 +2,7 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_TRIAL_H
 #define TOOLS_ANALYSIS_WHATIF_TRIAL_H
 
+#include "tools/analysis/whatif/extrapolation.h"
 #include "tools/analysis/whatif/layout.h"
 #include "tools/analysis/whatif/retime.h"
 #include "tools/analysis/whatif/sample.h"
@@ -25,27 +26,30 @@ struct trial {
 	 */
 	int64_t *cycles_of[SIDE_COUNT];
 
-	/* For each excerpt that was timed, without its warming up: */
-	uint64_t cycles[MOST_EXCERPTS]; /* see working_cycles */
-	uint64_t stalls[MOST_EXCERPTS];
-	uint64_t imisses[MOST_EXCERPTS];
+	struct retimed results[MOST_EXCERPTS]; /* of each excerpt, without its warming up */
 };
 
 /* Runs them on all of the host's processors. */
 void trials_run(struct trial *trials, size_t count);
 
-/* A figure for the whole run. `margin` is twice its standard error; 0 if all was timed. */
-struct estimate {
-	double value, margin;
+/* What a change saves in the whole run. The margin is 0 if all was timed. */
+struct gain {
+	struct estimate cycles;
+	double imisses;
 };
 
-/* The cycles that `after` saves. The two have one sample and one stride. */
-struct estimate trial_saving(const struct trial *before, const struct trial *after);
-
-/* The I-cache misses that it saves. */
-double trial_saved_imisses(const struct trial *before, const struct trial *after);
+/* The two have one sample and one stride. */
+struct gain trial_gain(const struct trial *before, const struct trial *after);
 
 /* What a figure of the trial is multiplied by, on average, to hold for the whole run. */
 double trial_scale(const struct trial *trial);
+
+/* A trial under way, on excerpts with these codes, to which more may be added between calls. */
+struct trial_run *trial_run_create(const struct trial *trial, const struct path_codes *codes);
+void trial_run_destroy(struct trial_run *run);
+
+/* Times an excerpt. Returns its totals, without those of its first `warming` words. */
+struct retimed trial_run_excerpt(struct trial_run *run, const struct excerpt *excerpt,
+				 size_t warming);
 
 #endif
