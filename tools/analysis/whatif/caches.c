@@ -87,10 +87,14 @@ struct caches *caches_attach_request(struct replay *replay, const struct caches_
 
 	if (recording_require_addresses(replay->recording, err) &&
 	    memsys_read(&self->memsys, replay->context, err)) {
+		if (!memsys_require_one_core(&self->memsys, &self->refusal))
+			return self;
 		prepare_side(self, SIDE_CODE, request->studies);
 		prepare_side(self, SIDE_DATA, request->studies);
 		if ((!(request->studies & 1U << STUDY_MISS_RATES) ||
-		     attach_rates(self, replay, (struct rates_request){ request->geometries, request->is_brief }, err)) &&
+		     attach_rates(self, replay,
+				  (struct rates_request){ request->geometries, request->is_brief },
+				  err)) &&
 		    attach_lines(self, replay, request->studies, err))
 			return self;
 	}
@@ -100,7 +104,8 @@ struct caches *caches_attach_request(struct replay *replay, const struct caches_
 
 struct caches *caches_attach(struct replay *replay, uint32_t studies, struct error *err)
 {
-	return caches_attach_request(replay, &(struct caches_request){ .studies = studies, .is_brief = true }, err);
+	return caches_attach_request(
+		replay, &(struct caches_request){ .studies = studies, .is_brief = true }, err);
 }
 
 void caches_destroy(struct caches *caches)

@@ -15,7 +15,7 @@ struct cache_side {
 struct caches {
 	struct memsys memsys;
 	struct rates rates;
-	struct error refusal; /* why there are no rates; or empty */
+	struct error refusal; /* why there is nothing to show; or empty */
 	struct cache_side sides[SIDE_COUNT];
 	struct working_set working_sets[SIDE_COUNT];
 	struct access_stream data;

@@ -1,7 +1,7 @@
 /* The tables of --caches. */
 #include <inttypes.h>
-#include <math.h>
 
+#include "support/base/real.h"
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/whatif/caches_internal.h"
 
@@ -21,8 +21,9 @@ static void add_rate(const struct rate *rate, struct table *table)
 	table_add(table, cell_count(geometry->sets));
 	table_add(table, cell_if(geometry->level != LEVEL_L2, cell_count(rate->accesses)));
 	table_add(table, cell_if(rate->has_misses, cell_count(rate->misses)));
-	table_add(table, rate->accesses && rate->has_misses ? cell_real((double)rate->misses / (double)rate->accesses)
-					: cell_none());
+	table_add(table, rate->accesses && rate->has_misses
+				 ? cell_real((double)rate->misses / (double)rate->accesses)
+				 : cell_none());
 	table_add(table, cell_flag(rate->is_recorded));
 	table_add(table, cell_count(rate->cycles));
 	table_add(table, cell_change(rate->change));
@@ -65,8 +66,8 @@ static void add_grid_cell(const struct rate *rate, bool shows_cycles, struct tab
 	double before = (double)rate->cycles - (double)rate->change;
 
 	if (shows_cycles)
-		table_add_format(table, "%+7.2f%s", 100 * (double)rate->change / fmax(before, 1),
-				 mark);
+		table_add_format(table, "%+7.2f%s",
+				 100 * (double)rate->change / max_real(before, 1), mark);
 	else if (!rate->has_misses)
 		table_add(table, cell_text("      -"));
 	else
@@ -130,7 +131,8 @@ static size_t report_grids(const struct rates *rates, struct table *tables)
 	size_t count = 0;
 
 	for (const struct rate *first = end; first < vector_end(&rates->rows); first = end) {
-		while (end < vector_end(&rates->rows) && end->geometry.level == first->geometry.level)
+		while (end < vector_end(&rates->rows) &&
+		       end->geometry.level == first->geometry.level)
 			end++;
 		for (int shows_cycles = 0; shows_cycles < 2; shows_cycles++) {
 			const char *title = titles[first->geometry.level][shows_cycles];
@@ -192,7 +194,9 @@ static void report_evictions(const struct caches *self, struct table *table)
 	}
 	vector_sort(&named, by_count);
 	for (size_t i = 0; i < named.count; i++) {
-		table_add(table, cell_text(level_name(named.items[i].side == SIDE_CODE ? LEVEL_ICACHE : LEVEL_DCACHE)));
+		table_add(table,
+			  cell_text(level_name(named.items[i].side == SIDE_CODE ? LEVEL_ICACHE
+										: LEVEL_DCACHE)));
 		table_add(table, cell_text(named.items[i].victim));
 		table_add(table, cell_text(named.items[i].evictor));
 		table_add(table, cell_count(named.items[i].count));
@@ -247,16 +251,9 @@ static bool print_studies(struct caches *self, const struct caches_request *requ
 	return done;
 }
 
-/* A report that has other parts goes on without its rates. */
-static bool check_refusal(struct caches *self, const struct caches_request *request,
-			  struct error *err)
+static bool check_refusal(const struct caches *self, struct error *err)
 {
-	if (!*self->refusal.message)
-		return true;
-	if (request->studies == 1U << STUDY_MISS_RATES || request->geometries)
-		return fail(err, "%s", self->refusal.message);
-	notes_add(&self->rates.notes, "%s", self->refusal.message);
-	return true;
+	return !*self->refusal.message || fail(err, "%s", self->refusal.message);
 }
 
 bool caches_report(struct recording *recording, const struct caches_request *request, FILE *out,
@@ -264,9 +261,10 @@ bool caches_report(struct recording *recording, const struct caches_request *req
 {
 	struct replay *replay = replay_create(recording, err);
 	struct caches *self = replay ? caches_attach_request(replay, request, err) : NULL;
-	bool done = self && replay_run(replay, err) && check_refusal(self, request, err) &&
-		    print_studies(self, request, out, err) &&
-		    notes_print(&self->rates.notes, request->format, out, &recording->reporter, err);
+	bool done =
+		self && check_refusal(self, err) && replay_run(replay, err) &&
+		check_refusal(self, err) && print_studies(self, request, out, err) &&
+		notes_print(&self->rates.notes, request->format, out, &recording->reporter, err);
 
 	caches_destroy(self);
 	replay_destroy(replay);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "support/base/real.h"
+
 static double dot(const struct series *a, const struct series *b, uint32_t count)
 {
 	double sum = 0;
@@ -26,9 +28,12 @@ static double variance_of(const struct series *series, uint32_t count)
 {
 	double sum = 0;
 
-	for (uint32_t i = 1; i < count; i++)
-		sum += pow(series->values[i] - series->values[i - 1], 2);
-	return sum / (2 * fmax(count - 1.0, 1));
+	for (uint32_t i = 1; i < count; i++) {
+		double step = series->values[i] - series->values[i - 1];
+
+		sum += step * step;
+	}
+	return sum / (2 * max_real(count - 1.0, 1));
 }
 
 /*

@@ -1,7 +1,7 @@
 /* The output of --field-order. */
 #include <inttypes.h>
-#include <math.h>
 
+#include "support/base/real.h"
 #include "support/base/text.h"
 #include "tools/analysis/whatif/field_order.h"
 
@@ -15,7 +15,7 @@ static void add_row(struct table *table, const struct struct_shape *shape,
 		    uint32_t offset)
 {
 	table_add(table, cell_text(shape_name(shape)));
-	table_add(table, cell_count((uint64_t)llround(advice->saving.value)));
+	table_add(table, cell_count((uint64_t)round_real(advice->saving.value)));
 	table_add(table, cell_text(member->name ? member->name : "(unnamed)"));
 	table_add(table, cell_count(offset));
 	table_add(table, cell_if(member->alignment, cell_count(member->offset)));
@@ -27,7 +27,8 @@ static void add_padding(struct table *table, const struct struct_shape *shape,
 {
 	if (advice->after.padding)
 		add_row(table, shape, advice,
-			&(struct shape_member){ "(padding)", .size = advice->after.padding }, offset);
+			&(struct shape_member){ "(padding)", .size = advice->after.padding },
+			offset);
 }
 
 static void add_members(const struct field_printer *self, const struct field_advice *advice,
@@ -44,7 +45,8 @@ static void add_members(const struct field_printer *self, const struct field_adv
 			const struct shape_member *member =
 				&shape->members.items[field->first_member + j];
 
-			add_row(table, shape, advice, member, offset + member->offset - field->offset);
+			add_row(table, shape, advice, member,
+				offset + member->offset - field->offset);
 		}
 		if (i + 1 == fields->end_free)
 			add_padding(table, shape, advice, offset + field->size);
@@ -62,11 +64,11 @@ static char *title_of(const struct field_printer *self, const struct field_advic
 	const struct struct_shape *shape = &self->rebuild->structs.shapes.items[advice->shape];
 	double visits = (double)self->orders->structs.items[advice->shape].visits;
 	char *title = must_asprintf(
-		"%s %s: a visit touches %.2f lines, not %.2f. Predicted saving: %lld of %" PRIu64
-		" cycles (%.1f%%).",
+		"%s %s: a visit touches %.2f lines, not %.2f. Predicted saving: %" PRId64
+		" of %" PRIu64 " cycles (%.1f%%).",
 		shape->name ? "struct" : "The struct of", shape_name(shape),
 		(double)advice->after.lines / visits, (double)advice->before.lines / visits,
-		llround(advice->saving.value), self->rebuild->cycles,
+		round_real(advice->saving.value), self->rebuild->cycles,
 		100 * advice->saving.value / (double)self->rebuild->cycles);
 
 	title[text_make_plain(title, strlen(title), TEXT_NAME)] = '\0';
@@ -93,8 +95,8 @@ static bool print_for_people(const struct field_printer *self, FILE *out, struct
 	return printed;
 }
 
-static bool print_for_programs(const struct field_printer *self, enum table_format format, FILE *out,
-			       struct error *err)
+static bool print_for_programs(const struct field_printer *self, enum table_format format,
+			       FILE *out, struct error *err)
 {
 	struct table table = { 0 };
 	bool printed;
@@ -122,16 +124,17 @@ static bool print(const struct rebuild *rebuild, const struct rebuild_request *r
 		notes_add(&orders.notes, "a device, a file format, assembly or a cast may rely on "
 					 "the present order");
 	done = done &&
-	       (request->format == FORMAT_TABLE ? print_for_people(&self, out, err)
-						: print_for_programs(&self, request->format, out, err)) &&
-	       notes_print(&orders.notes, request->format, out, &rebuild->replay->recording->reporter,
-			   err);
+	       (request->format == FORMAT_TABLE
+			? print_for_people(&self, out, err)
+			: print_for_programs(&self, request->format, out, err)) &&
+	       notes_print(&orders.notes, request->format, out,
+			   &rebuild->replay->recording->reporter, err);
 	field_orders_free(&orders);
 	return done;
 }
 
-bool field_order_report(struct recording *recording, const struct rebuild_request *request, FILE *out,
-			struct error *err)
+bool field_order_report(struct recording *recording, const struct rebuild_request *request,
+			FILE *out, struct error *err)
 {
 	return rebuild_report(recording, NEEDS_STRUCTS, print, request, out, err);
 }

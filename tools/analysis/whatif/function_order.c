@@ -3,8 +3,8 @@
 #include "tools/analysis/whatif/function_order.h"
 
 #include <inttypes.h>
-#include <math.h>
 
+#include "support/base/real.h"
 #include "tools/analysis/common/text.h"
 #include "tools/analysis/whatif/code_packing.h"
 #include "tools/analysis/whatif/fragment.h"
@@ -100,8 +100,8 @@ static void choose(const struct rebuild *rebuild, struct function_order *order,
 		return;
 	order->units = packings[best].order;
 	packings[best].order = (struct unit_list){ 0 };
-	order->saving = (uint64_t)llround(gain.cycles.value);
-	order->saved_misses = llround(gain.imisses);
+	order->saving = (uint64_t)round_real(gain.cycles.value);
+	order->saved_misses = round_real(gain.imisses);
 }
 
 bool function_order_find(const struct rebuild *rebuild, struct function_order *order,

@@ -36,6 +36,13 @@ bool memsys_read(struct memsys *memsys, const struct recording_context *context,
 	return true;
 }
 
+bool memsys_require_one_core(const struct memsys *memsys, struct error *err)
+{
+	return memsys->context->core_count == 1 ||
+	       fail(err, "nothing is predicted for several cores, as their timing decides how they "
+			 "interleave and snoop; record one core, or run again with the change");
+}
+
 bool memsys_has_device_at(const struct memsys *memsys, uint32_t physical)
 {
 	for (size_t i = 0; i < memsys->context->region_count; i++) {

@@ -17,6 +17,9 @@ struct memsys {
 
 bool memsys_read(struct memsys *memsys, const struct recording_context *context, struct error *err);
 
+/* Fails, with the cause, for a machine of several cores. */
+bool memsys_require_one_core(const struct memsys *memsys, struct error *err);
+
 static inline const struct cache_config *memsys_cache(const struct memsys *memsys, enum side side)
 {
 	return side == SIDE_CODE ? &memsys->timing.icache : &memsys->timing.dcache;

@@ -44,9 +44,10 @@ void path_codes_set_words(struct path_codes *codes, uint32_t physical, const uin
 	while (count) {
 		uint32_t first = physical / 4 % PAGE_WORDS;
 		uint32_t part = (uint32_t)min_u64(count, PAGE_WORDS - first);
+		uint32_t *to = page_to_write(codes, physical >> PAGE_BITS) + first;
 
-		memcpy(page_to_write(codes, physical >> PAGE_BITS) + first, words,
-		       part * sizeof(*words));
+		codes->word_changes += memcmp(to, words, part * sizeof(*words)) != 0;
+		memcpy(to, words, part * sizeof(*words));
 		physical += 4 * part;
 		words += part;
 		count -= part;

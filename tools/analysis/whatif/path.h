@@ -71,6 +71,7 @@ struct path_codes {
 	VECTOR(const struct path_code *) all;
 	struct intern_table page_numbers;
 	VECTOR(uint32_t *) pages;
+	uint64_t word_changes;
 };
 
 /* Adds a code unless it is there already, and returns its number. */

@@ -37,7 +37,6 @@ static void begin_chunk(void *self, const struct chunk *chunk)
 		path_codes_set_words(&builder->codes, block->physical_pc, block->words,
 				     block->insn_count - faults);
 	}
-	builder->has_several_cores |= chunk->core != 0;
 }
 
 static void find_branch(struct chunk_step_facts *facts, const struct trace_block *block)
@@ -263,7 +262,6 @@ static void see_event(void *self, const struct trace_event *event)
 	struct path_builder *builder = self;
 	const uint32_t *values = event->values;
 
-	builder->has_several_cores |= event->kind == TRACE_CORE && values[0];
 	if (event->kind == TRACE_IDLE)
 		builder->idle_cycles += trace_idle_cycles(event);
 	if (event->kind == TRACE_EXCEPTION)
@@ -341,11 +339,4 @@ double path_builder_whole_change(const struct path_builder *builder, double chan
 	if ((double)builder->idle_cycles * SLEEPING_PART > cycles || 2 * tick_cycles >= cycles)
 		return change;
 	return change / (1 - tick_cycles / cycles);
-}
-
-bool path_builder_check(const struct path_builder *builder, struct error *err)
-{
-	return !builder->has_several_cores ||
-	       fail(err, "the run had several cores, and how they interleave and snoop depends on "
-			 "their timing; record one core, or run again with the change");
 }

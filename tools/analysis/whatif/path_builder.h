@@ -1,4 +1,5 @@
-/* Makes a replay into paths (path.h), one for each window of about equally many instructions. */
+/* Makes one core's replay into paths (path.h), one for each window of about equally many
+ * instructions. */
 #ifndef TOOLS_ANALYSIS_WHATIF_PATH_BUILDER_H
 #define TOOLS_ANALYSIS_WHATIF_PATH_BUILDER_H
 
@@ -27,7 +28,6 @@ struct path_builder {
 	struct totals totals; /* without idle cycles */
 	uint64_t idle_cycles, interrupts;
 	bool translated; /* some code ran at another address than its physical one */
-	bool has_several_cores;
 
 	struct replay *replay;
 	VECTOR(struct chunk_step_facts) facts; /* for each code of the chunk */
@@ -54,8 +54,5 @@ void path_builder_free(struct path_builder *builder);
  */
 double path_builder_whole_change(const struct path_builder *builder, double change,
 				 double tick_cycles);
-
-/* After replay_run: fails, with the cause, for a run that cannot be timed again. */
-bool path_builder_check(const struct path_builder *builder, struct error *err);
 
 #endif

@@ -5,8 +5,7 @@
  */
 #include "tools/analysis/whatif/place.h"
 
-#include <math.h>
-
+#include "support/base/real.h"
 #include "tools/analysis/whatif/knapsack.h"
 
 enum { MOST_CANDIDATES = 1024, ESTIMATE_EXCERPTS = 48 };
@@ -364,7 +363,7 @@ static void adopt(struct placer *self, const struct choice *choice)
 		candidate->chosen = choice->has[i];
 		if (!candidate->chosen)
 			continue;
-		candidate->saving = llround((double)candidate->saving * share);
+		candidate->saving = round_real((double)candidate->saving * share);
 		placement->saving += (uint64_t)candidate->saving;
 	}
 }

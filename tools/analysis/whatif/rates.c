@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "cpu/timing/model.h"
+#include "support/base/real.h"
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/whatif/jobs.h"
 
@@ -11,7 +12,7 @@
  * A run of up to KEPT_WINDOWS is kept until its length is known, and gets as many geometries as
  * come to a budget of windows together. A longer one gets a few, which time it as it is read.
  */
-enum { KEPT_WINDOWS = 512, STREAMED_WINDOWS = 128 };
+enum { KEPT_WINDOWS = 512, BRIEF_KEPT_WINDOWS = 256, STREAMED_WINDOWS = 128 };
 enum { BUDGET_WINDOWS = 16000, BRIEF_BUDGET_WINDOWS = 3000 };
 
 /* Misses are given only if they are likely to be right to within 1 in this. */
@@ -63,7 +64,7 @@ static void time_twin(struct rate_trial *trial)
 				 .misses[trial->geometry.level];
 	double misses = (double)trial->result.misses[trial->geometry.level];
 
-	trial->tick_share = fabs(misses - without) / fmax(misses, 1);
+	trial->tick_share = fabs(misses - without) / max_real(misses, 1);
 	trial->misses_of_a_tick = fabs(misses - without) / (double)trial->rates->twin_ticks;
 	retimer_destroy(retimer);
 }
@@ -92,9 +93,7 @@ static void run_trials(struct rates *self, bool is_last_path)
 		self->trials.items[i].is_last_path = is_last_path;
 	if (!self->is_streaming && self->builder.interrupts)
 		make_twin(self);
-	if (!self->builder.has_several_cores)
-		jobs_run(run_trial, self->trials.items, sizeof(*self->trials.items),
-			 self->trials.count);
+	jobs_run(run_trial, self->trials.items, sizeof(*self->trials.items), self->trials.count);
 	self->path.count = self->windows = 0;
 	vector_free(&self->twin);
 }
@@ -122,6 +121,7 @@ static void start_streaming(struct rates *self)
 
 	limit_geometries(self, streamed_geometries(self));
 	run_trials(self, false);
+	vector_free(&self->path);
 	self->is_streaming = true;
 	own->is_stopped = timing_is_on(&self->memsys->timing) && !builder->translated &&
 			  own->result.cycles + builder->idle_cycles == builder->window_cycle;
@@ -131,7 +131,8 @@ static struct path *open_window(void *context)
 {
 	struct rates *self = context;
 
-	if (!self->is_streaming && self->windows == KEPT_WINDOWS)
+	if (!self->is_streaming &&
+	    self->windows == (self->request.is_brief ? BRIEF_KEPT_WINDOWS : KEPT_WINDOWS))
 		start_streaming(self);
 	else if (self->is_streaming && self->windows == STREAMED_WINDOWS)
 		run_trials(self, false);
@@ -220,11 +221,12 @@ static bool has_steady_misses(const struct rates *self, const struct rate_trial 
 	const struct geometry *geometry = &trial->geometry;
 	double misses = (double)trial->result.misses[geometry->level];
 	double of_ticks = trial->tick_share * misses, variance = of_ticks;
-	double more_ticks = fabs((double)change) / fmax((double)recorded_result(self).cycles, 1);
+	double more_ticks =
+		fabs((double)change) / max_real((double)recorded_result(self).cycles, 1);
 
 	if (of_ticks && geometry->ways > CACHE_SIMPLE_WAYS)
-		variance = fmax(variance, misses - (double)geometry->sets * geometry->ways) *
-			   fmax(trial->misses_of_a_tick, 1);
+		variance = max_real(variance, misses - (double)geometry->sets * geometry->ways) *
+			   max_real(trial->misses_of_a_tick, 1);
 	return (of_ticks * more_ticks + 3 * sqrt(variance)) * ACCURATE_PART <= misses;
 }
 
@@ -233,7 +235,7 @@ static int64_t change_of(const struct rates *self, const struct rate_trial *tria
 	const struct rate_trial *own = self->trials.items;
 	uint64_t after = own->is_stopped ? trial->result.cycles : working_cycles(&trial->result);
 
-	return llround(path_builder_whole_change(
+	return round_real(path_builder_whole_change(
 		&self->builder, (double)(int64_t)(after - working_cycles(&own->result)),
 		(double)trial->result.in_ticks));
 }
@@ -303,8 +305,6 @@ static void note_limits(struct rates *self)
 
 bool rates_finish(struct rates *rates, struct error *err)
 {
-	if (!path_builder_check(&rates->builder, err))
-		return false;
 	if (!rates->is_streaming)
 		limit_geometries(rates,
 				 (rates->request.is_brief ? BRIEF_BUDGET_WINDOWS : BUDGET_WINDOWS) /

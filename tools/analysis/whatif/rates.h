@@ -47,7 +47,7 @@ struct rates {
 bool rates_attach(struct rates *rates, struct replay *replay, const struct memsys *memsys,
 		  struct rates_request request, struct error *err);
 
-/* Call after replay_run. Fails if it cannot predict a geometry that the user named, or any. */
+/* Call after replay_run. Fails if it cannot predict a geometry that the user named. */
 bool rates_finish(struct rates *rates, struct error *err);
 void rates_free(struct rates *rates);
 

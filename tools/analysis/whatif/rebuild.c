@@ -7,13 +7,13 @@
  * A rebuild also changes constants in instructions, on which a few stalls depend, and moves the
  * places where interrupts come. So a saving must be over 1 cycle in LEAST_SAVED_PART, or with
  * interrupts in LEAST_INTERRUPTED_PART, to be predicted. Its margin must be under a tenth,
- * and one of over a twentieth is worth a second reading.
+ * and one of over a fifteenth is worth a second reading.
  */
 enum {
 	LEAST_SAVED_PART = 1000,
 	LEAST_INTERRUPTED_PART = 100,
 	MARGIN_PART = 10,
-	RECHECKED_PART = 20
+	RECHECKED_PART = 15
 };
 
 bool rebuild_is_possible(struct replay *replay, struct error *err)
@@ -22,7 +22,8 @@ bool rebuild_is_possible(struct replay *replay, struct error *err)
 	struct memsys memsys;
 
 	if (!recording_require_addresses(recording, err) ||
-	    !memsys_read(&memsys, replay->context, err) || !recording_load_image(recording, err))
+	    !memsys_read(&memsys, replay->context, err) || !memsys_require_one_core(&memsys, err) ||
+	    !recording_load_image(recording, err))
 		return false;
 	if (!timing_is_on(&memsys.timing))
 		return fail(err,
@@ -75,22 +76,19 @@ void rebuild_destroy(struct rebuild *rebuild)
 	free(rebuild);
 }
 
-bool rebuild_prepare(struct rebuild *rebuild, struct error *err)
+void rebuild_prepare(struct rebuild *rebuild)
 {
 	const struct run_sample *sample = &rebuild->sample;
 	struct trial trials[] = { { sample, .stride = 1 },
 				  { sample, .stride = sample_stride(sample, SEARCH_EXCERPTS) } };
 	size_t count = trials[1].stride == 1 ? 1 : 2;
 
-	if (!path_builder_check(&sample->builder, err))
-		return false;
 	if (rebuild->free_space.replay)
 		free_space_find_heaps(&rebuild->layout, sample);
 	trials_run(trials, count);
 	rebuild->whole = trials[0];
 	rebuild->searched = trials[count - 1];
 	rebuild->cycles = totals_cycles(&sample->builder.totals);
-	return true;
 }
 
 struct trial rebuild_trial(const struct rebuild *rebuild, const struct trial *like)
@@ -158,9 +156,11 @@ bool rebuild_report(struct recording *recording, uint32_t needs, rebuild_printer
 	struct replay *replay = replay_create(recording, err);
 	struct rebuild *self =
 		replay ? rebuild_attach(replay, needs, request->link_map, err) : NULL;
-	bool done = self && replay_run(replay, err) && rebuild_prepare(self, err) &&
-		    print(self, request, out, err);
+	bool done = self && replay_run(replay, err);
 
+	if (done)
+		rebuild_prepare(self);
+	done = done && print(self, request, out, err);
 	rebuild_destroy(self);
 	replay_destroy(replay);
 	return done;

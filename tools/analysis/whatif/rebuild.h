@@ -38,7 +38,7 @@ struct rebuild {
 	uint64_t cycles; /* of the recorded run, without idle ones */
 };
 
-/* Fails, with the cause, if the recording allows no such prediction whatever its run did. */
+/* Fails, with the cause, if the recording allows no such prediction. */
 bool rebuild_is_possible(struct replay *replay, struct error *err);
 
 /* `needs` is enum rebuild_needs. Call before replay_run. NULL on failure. */
@@ -46,8 +46,8 @@ struct rebuild *rebuild_attach(struct replay *replay, uint32_t needs, const char
 			       struct error *err);
 void rebuild_destroy(struct rebuild *rebuild);
 
-/* Call after replay_run. Fails, with the cause, for a run that cannot be timed again. */
-bool rebuild_prepare(struct rebuild *rebuild, struct error *err);
+/* Call after replay_run. */
+void rebuild_prepare(struct rebuild *rebuild);
 
 /* A trial that changes nothing yet, to be compared with `searched` or `whole`. */
 struct trial rebuild_trial(const struct rebuild *rebuild, const struct trial *like);

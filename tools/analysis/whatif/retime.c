@@ -3,7 +3,7 @@
 #include "tools/analysis/whatif/retimer.h"
 
 /* A memo that outgrows MOST_MEMO_BYTES starts afresh. */
-enum { FIRST_ROOTS = 1 << 10, MOST_MEMO_BYTES = 12 << 20 };
+enum { FIRST_ROOTS = 1 << 10, MOST_MEMO_BYTES = 12 << 20, HOST_LINE_BYTES = 64 };
 
 void retimed_add(struct retimed *sum, const struct retimed *more, int sign)
 {
@@ -53,6 +53,15 @@ static void start_memo(struct retimer *self, const struct pipeline *pipeline)
 	self->roots = must_calloc(FIRST_ROOTS, sizeof(*self->roots));
 	self->root_mask = FIRST_ROOTS - 1;
 	self->root_count = 0;
+	self->last_roots.count = 0;
+	must_extend(&self->last_roots, 2 * self->codes->all.count);
+}
+
+static void restart_memo(struct retimer *self)
+{
+	struct pipeline pipeline = retimer_pipeline(self);
+
+	start_memo(self, &pipeline);
 }
 
 static void add_region(struct bus *bus, const struct recorded_region *region)
@@ -95,6 +104,7 @@ void retimer_destroy(struct retimer *retimer)
 	vector_free(&retimer->nodes);
 	vector_free(&retimer->responses);
 	vector_free(&retimer->trail);
+	vector_free(&retimer->last_roots);
 	free(retimer->roots);
 	free(retimer);
 }
@@ -111,6 +121,11 @@ static ALWAYS_INLINE struct memo_root *find_root(const struct retimer *self, uin
 		if (LIKELY(root->state == state && root->step == step) || !root->node)
 			return root;
 	}
+}
+
+static ALWAYS_INLINE struct memo_root *last_root(const struct retimer *self, uint32_t step)
+{
+	return &self->last_roots.items[2 * (step >> STEP_SHIFT) + (step & STEP_TAKEN)];
 }
 
 static void grow_roots(struct retimer *self)
@@ -188,15 +203,13 @@ static void learn(struct retimer *self, const uint32_t *step, size_t answered)
 		*root = (struct memo_root){ self->state, *step, root->node,
 					    step_code(self->codes, *step)->operand_count };
 		add_trail(self, &root->node);
+		*last_root(self, *step) = *root;
 	}
 	count_leaf(self, vector_last(&self->trail), *step);
-	if (memo_bytes(self) > MOST_MEMO_BYTES) {
-		struct pipeline pipeline = retimer_pipeline(self);
-
-		start_memo(self, &pipeline);
-	} else if (self->root_count > self->root_mask / 3) {
+	if (memo_bytes(self) > MOST_MEMO_BYTES)
+		restart_memo(self);
+	else if (self->root_count > self->root_mask / 3)
 		grow_roots(self);
-	}
 }
 
 /* Runs a step, or the rest of one, that the memo does not have. Returns the next step. */
@@ -238,15 +251,28 @@ uint32_t retimer_respond(struct retimer *retimer, const struct memo_node *node,
 				    node->kind == NODE_CONTROL ? paddr & ~3U : paddr);
 }
 
-static ALWAYS_INLINE const uint32_t *run_step(struct retimer *self, const uint32_t *step)
+static ALWAYS_INLINE const uint32_t *run_step(struct retimer *self, const uint32_t *step,
+					      const uint32_t *end)
 {
-	const struct memo_root *root = find_root(self, self->state, *step);
-	const struct memo_node *nodes = self->nodes.items, *node = &nodes[root->node];
-	const uint32_t *operands = step + 1;
+	struct memo_root *root = last_root(self, *step);
+	const struct memo_node *nodes = self->nodes.items, *node;
+	const uint32_t *operands = step + 1, *next;
 	uint32_t *responses = self->responses.items;
 
+	if (root->state != self->state || root->step != *step)
+		*root = *find_root(self, self->state, *step);
 	if (UNLIKELY(!root->node))
 		return run_slowly(self, step, 0);
+	node = &nodes[root->node];
+	next = operands + root->operand_count;
+	if (next < end) {
+		/* The next tree is most likely the last one of its code, and seldom in the host's
+		 * cache. */
+		const char *ahead = (const char *)&nodes[last_root(self, *next)->node];
+
+		__builtin_prefetch(ahead);
+		__builtin_prefetch(ahead + HOST_LINE_BYTES);
+	}
 	for (;; node++) {
 		uint32_t response;
 
@@ -269,12 +295,16 @@ static ALWAYS_INLINE const uint32_t *run_step(struct retimer *self, const uint32
 		}
 	}
 	count_leaf(self, node, *step);
-	return operands + root->operand_count;
+	return next;
 }
 
 struct retimed retimer_run(struct retimer *retimer, const uint32_t *steps, size_t count)
 {
+	if (retimer->word_changes != retimer->codes->word_changes)
+		restart_memo(retimer);
+	retimer->word_changes = retimer->codes->word_changes;
+	must_extend(&retimer->last_roots, 2 * retimer->codes->all.count);
 	for (const uint32_t *step = steps; (size_t)(step - steps) < count;)
-		step = run_step(retimer, step);
+		step = run_step(retimer, step, steps + count);
 	return retimer->totals;
 }

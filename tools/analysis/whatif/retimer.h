@@ -1,8 +1,9 @@
 /*
  * Inside a retimer (retime.h). A timing model is a pure function of its state, an instruction and
- * the responses to its requests (cpu/timing/pipeline.h), so a retimer memoizes it. For a state and a
- * step, the memo has a tree: each node is a request with one response to it, and each leaf has the
- * cost and the next state. retime.c walks the trees, and retime_model.c runs the model to grow them.
+ * the responses to its requests (cpu/timing/pipeline.h), so a retimer memoizes it. For a state and
+ * a step, the memo has a tree: each node is a request with one response to it, and each leaf has
+ * the cost and the next state. retime.c walks the trees, and retime_model.c runs the model to grow
+ * them.
  */
 #ifndef TOOLS_ANALYSIS_WHATIF_RETIMER_H
 #define TOOLS_ANALYSIS_WHATIF_RETIMER_H
@@ -12,9 +13,9 @@
 
 /* What a node's `operand` is. The first three also stand for the most frequent requests. */
 enum node_kind {
-	NODE_FETCH,   /* a paddr */
-	NODE_LOAD,    /* the number of one of the step's operands */
-	NODE_STORE,   /* likewise */
+	NODE_FETCH, /* a paddr */
+	NODE_LOAD,  /* the number of one of the step's operands */
+	NODE_STORE, /* likewise */
 	NODE_LEAF,
 	NODE_AT,      /* a paddr, or a time from the block's start */
 	NODE_OPERAND, /* the number of an operand, which is a paddr */
@@ -25,8 +26,8 @@ enum { LEAF_MISS_BITS = 10 };
 
 /* A node's child is the next in memory. */
 struct memo_node {
-	uint8_t kind;	 /* enum node_kind */
-	uint8_t request; /* enum cache_request */
+	uint8_t kind;	      /* enum node_kind */
+	uint8_t request;      /* enum cache_request */
 	uint8_t instructions; /* of a leaf */
 	union {
 		struct {
@@ -56,9 +57,12 @@ struct retimer {
 
 	struct intern_table states;
 	uint32_t state;
+	uint64_t word_changes; /* of the codes; the memo takes words in memory for constants */
 	VECTOR(struct memo_node) nodes;
 	struct memo_root *roots; /* a hash table */
 	uint32_t root_mask, root_count;
+	VECTOR(struct memo_root)
+	last_roots;			/* by code and STEP_TAKEN, the root that was used last */
 	VECTOR(uint32_t) responses;	/* of the current walk; has room for the longest */
 	VECTOR(struct memo_node) trail; /* see retimer_run_model */
 };

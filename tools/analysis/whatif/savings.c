@@ -1,10 +1,10 @@
 #include "tools/analysis/whatif/savings.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "cpu/timing/model.h"
 #include "support/base/bytes.h"
+#include "support/base/real.h"
 #include "tools/analysis/whatif/caches_internal.h"
 #include "tools/analysis/whatif/field_order.h"
 #include "tools/analysis/whatif/function_order.h"
@@ -86,9 +86,11 @@ static char *shell_word(const char *word)
 /* `value` is that of the option, and `link_map` that of --link-map. Either may be NULL. */
 static char *command_for(const char *option, const char *value, const char *link_map)
 {
-	char *argument = value ? shell_word(value) : NULL, *map = link_map ? shell_word(link_map) : NULL;
-	char *command = must_asprintf("mprofiler %s%s%s%s%s", option, value ? " " : "",
-				      value ? argument : "", map ? " --link-map " : "", map ? map : "");
+	char *argument = value ? shell_word(value) : NULL,
+	     *map = link_map ? shell_word(link_map) : NULL;
+	char *command =
+		must_asprintf("mprofiler %s%s%s%s%s", option, value ? " " : "",
+			      value ? argument : "", map ? " --link-map " : "", map ? map : "");
 
 	free(argument);
 	free(map);
@@ -116,7 +118,8 @@ static void add_cache(struct savings *self, enum cache_level level)
 		  (struct saving){ "cache",
 				   must_asprintf("%s of %" PRIu32 " %s, %" PRIu32 "-way, %" PRIu32
 						 "-byte lines",
-						 level_title(level), bytes < 1024 ? bytes : bytes / 1024,
+						 level_title(level),
+						 bytes < 1024 ? bytes : bytes / 1024,
 						 bytes < 1024 ? "B" : "KiB", best->geometry.ways,
 						 best->geometry.line_bytes),
 				   command_for("--caches=rates --geometry", geometry, NULL),
@@ -124,7 +127,8 @@ static void add_cache(struct savings *self, enum cache_level level)
 	free(geometry);
 }
 
-static uint32_t read_latency(const struct timing_config *timing, const struct recorded_region *region)
+static uint32_t read_latency(const struct timing_config *timing,
+			     const struct recorded_region *region)
 {
 	bool is_behind = hierarchy_exists(&timing->hierarchy) &&
 			 hierarchy_covers(&timing->hierarchy, region->base);
@@ -166,7 +170,8 @@ static void add_placement(struct savings *self)
 	if (placement.saving)
 		must_push(&self->list,
 			  (struct saving){ "place",
-					   must_asprintf("%zu input section%s in %s", placement.order.count,
+					   must_asprintf("%zu input section%s in %s",
+							 placement.order.count,
 							 placement.order.count == 1 ? "" : "s",
 							 region->name),
 					   command_for("--place", region->name, self->link_map),
@@ -180,7 +185,8 @@ static void add_function_order(struct savings *self)
 
 	if (function_order_find(self->rebuild, &order, &(struct error){ 0 }) && order.saving)
 		must_push(&self->list,
-			  (struct saving){ "function-order", must_strdup("functions in another order"),
+			  (struct saving){ "function-order",
+					   must_strdup("functions in another order"),
 					   command_for("--function-order", NULL, self->link_map),
 					   order.saving });
 	function_order_free(&order);
@@ -199,21 +205,16 @@ static void add_field_orders(struct savings *self)
 			  (struct saving){ "field-order",
 					   must_asprintf("fields of %s in another order", name),
 					   command_for("--field-order", name, NULL),
-					   (uint64_t)llround(advice->saving.value) });
+					   (uint64_t)round_real(advice->saving.value) });
 	}
 	field_orders_free(&orders);
 }
 
 static void add_rebuilds(struct savings *self)
 {
-	struct error why;
-	const char *caveat;
+	const char *caveat = rebuild_layout_caveat(self->rebuild, true);
 
-	if (!rebuild_prepare(self->rebuild, &why)) {
-		notes_add(&self->notes, "%s", why.message);
-		return;
-	}
-	caveat = rebuild_layout_caveat(self->rebuild, true);
+	rebuild_prepare(self->rebuild);
 	if (caveat)
 		notes_add(&self->notes, "%s", caveat);
 	add_placement(self);
@@ -225,7 +226,8 @@ static int by_cycles(const void *left, const void *right)
 {
 	const struct saving *a = left, *b = right;
 
-	return a->cycles != b->cycles ? (a->cycles < b->cycles ? 1 : -1) : strcmp(a->change, b->change);
+	return a->cycles != b->cycles ? (a->cycles < b->cycles ? 1 : -1)
+				      : strcmp(a->change, b->change);
 }
 
 static void list_savings(struct savings *self)
@@ -294,8 +296,8 @@ bool savings_report(struct recording *recording, const struct rebuild_request *r
 	struct replay *replay = replay_create(recording, err);
 	struct caches *caches = replay ? caches_attach(replay, 1U << STUDY_MISS_RATES, err) : NULL;
 	struct savings *self = caches ? attach(replay, caches, request->link_map, err) : NULL;
-	bool done =
-		self && replay_run(replay, err) && print(self, request, &recording->reporter, out, err);
+	bool done = self && replay_run(replay, err) &&
+		    print(self, request, &recording->reporter, out, err);
 
 	savings_destroy(self);
 	caches_destroy(caches);

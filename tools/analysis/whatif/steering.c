@@ -1,10 +1,10 @@
 #include "tools/analysis/whatif/steering.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "cpu/isa/fold.h"
 #include "cpu/isa/spr.h"
+#include "support/base/real.h"
 
 enum { PERFORMANCE_COUNTERS = 8 };
 
@@ -99,7 +99,8 @@ static void end_burst(struct cache_steering *cache, const struct cache_config *c
 	}
 	cycles = (double)(burst->last_cycle - burst->second_cycle) / (burst->count - 2);
 	if (clears && stride == config->line_bytes)
-		*(span == way_bytes ? &cache->cycles_for_a_set : &cache->cycles_for_a_line) += cycles;
+		*(span == way_bytes ? &cache->cycles_for_a_set : &cache->cycles_for_a_line) +=
+			cycles;
 }
 
 static void see_invalidation(struct steering *self, enum side side, uint32_t address)
@@ -206,5 +207,5 @@ int64_t steering_clearing_change(const struct steering *steering, const struct g
 
 	if (geometry->level == LEVEL_L2)
 		return 0;
-	return llround(sets * cache->cycles_for_a_set + lines * cache->cycles_for_a_line);
+	return round_real(sets * cache->cycles_for_a_set + lines * cache->cycles_for_a_line);
 }
