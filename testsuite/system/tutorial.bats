@@ -29,8 +29,8 @@ claim() {
 		'NR == 2 && $1 $2 $3 == "sum_historytrend.c:17history" && $4 == $5 && $6 > 90'
 	claim "17p' trend.c" 'NR == 4 && /history\[age\]\[bin\]/'
 	claim --caches=evictions 'NR == 4 && $2 == "history" && $3 == "history"'
-	claim --caches=rates '$1 $2 == "8KiB" && $NF > 25'
-	claim --caches=rates '$1 $2 == "32KiB" && $NF < 1'
+	claim --caches=rates '$1 $2 == "8KiB" && $3 > -3 && $NF > -10'
+	claim --caches=rates '$1 $2 == "32KiB" && $NF < -25'
 }
 
 # shellcheck disable=SC2016
