@@ -5,7 +5,7 @@
 
 static void flush_context(struct observer *self, uint32_t context)
 {
-	struct context_costs *costs = &self->context_costs.items[context];
+	struct context_costs *costs = &self->core->context_costs.items[context];
 	const uint64_t added[] = { costs->cycles, costs->fetches, costs->imisses, costs->dmisses };
 	uint64_t *values;
 
@@ -20,21 +20,22 @@ static void flush_context(struct observer *self, uint32_t context)
 
 static ALWAYS_INLINE struct context_costs *costs_of(struct observer *self, uint32_t context)
 {
-	struct context_costs *costs = &self->context_costs.items[context];
+	struct context_costs *costs = &self->core->context_costs.items[context];
 
-	if (UNLIKELY(costs->slot != self->slot)) {
+	if (UNLIKELY(costs->slot != self->core->slot)) {
 		flush_context(self, context);
-		costs->slot = self->slot;
+		costs->slot = self->core->slot;
 	}
 	return costs;
 }
 
 static void enter_slot(struct observer *self, uint64_t cycle)
 {
-	if (cycle >= self->slot_start && cycle < self->slot_end)
+	if (cycle >= self->core->slot_start && cycle < self->core->slot_end)
 		return;
-	self->slot = breakdown_slot(&self->breakdown, self->actor_number, cycle, &self->slot_end);
-	self->slot_start = cycle;
+	self->core->slot = breakdown_slot(&self->breakdown, self->core->actor_number, cycle,
+					  &self->core->slot_end);
+	self->core->slot_start = cycle;
 }
 
 /* Returns the instruction's cycles. */
@@ -72,7 +73,7 @@ static void count_step_slowly(struct observer *self, const struct block_batch *b
 		enter_slot(self, cycle);
 		observer_count_insns(
 			self,
-			(struct pending_runs){ variant, self->slot,
+			(struct pending_runs){ variant, self->core->slot,
 					       naming_context(self, self->contexts[step]), 1 },
 			i, i + 1);
 		if (self->has_addresses && block.accesses[i]) {
@@ -91,7 +92,8 @@ static uint32_t count_contexts(struct observer *self, const struct block_batch *
 		const struct variant_entry *summary = &self->variants.items[batch->variants[i]];
 		struct context_costs *costs;
 
-		if (UNLIKELY(summary->has_two_functions || batch->cycles[i + 1] > self->slot_end))
+		if (UNLIKELY(summary->has_two_functions ||
+			     batch->cycles[i + 1] > self->core->slot_end))
 			return i;
 		costs = costs_of(self, self->contexts[i]);
 		costs->cycles += batch->cycles[i + 1] - batch->cycles[i];
@@ -102,21 +104,23 @@ static uint32_t count_contexts(struct observer *self, const struct block_batch *
 	return range.end;
 }
 
-static void take_actor(struct observer *self, uint32_t number)
+static void follow_core(struct observer *self)
 {
-	self->actor_number = number;
-	self->actor = *(const struct actor *)intern_data(&self->breakdown.actors, number);
-	self->slot_end = 0;
+	self->core = &self->cores[key_value(self, KEY_CPU, NULL)];
 }
 
 static void follow_actor(struct observer *self)
 {
+	struct core_state *core = self->core;
 	const struct actor now = { self->guest->task, self->guest->handler,
-				   (uint32_t)key_value(self, KEY_CPU, NULL) };
+				   (uint32_t)(core - self->cores) };
 
-	if (!self->breakdown.actors.count || memcmp(&now, &self->actor, sizeof(now)) != 0)
-		take_actor(self, must_intern(&self->breakdown.actors, &now, sizeof(now)));
-	self->core = must_at(&self->cores, now.cpu);
+	if (core->has_run && memcmp(&now, &core->actor, sizeof(now)) == 0)
+		return;
+	core->has_run = true;
+	core->actor = now;
+	core->actor_number = must_intern(&self->breakdown.actors, &now, sizeof(now));
+	core->slot_end = 0;
 }
 
 static void drain(struct observer *self)
@@ -132,10 +136,11 @@ static uint32_t see_steps(void *observer, const struct block_batch *batch, struc
 
 	if (breakdown_is_full(&self->breakdown))
 		drain(self);
+	follow_core(self);
 	follow_actor(self);
-	must_extend(&self->context_costs, tree_size(calls_tree(self->breakdown.env.calls)));
+	must_extend(&self->core->context_costs, tree_size(calls_tree(self->breakdown.env.calls)));
 	slices_add(&self->breakdown.slices,
-		   (struct slice){ start, end, end - start, self->actor_number, false });
+		   (struct slice){ start, end, end - start, self->core->actor_number, false });
 	while (range.first < range.end) {
 		uint32_t stop;
 
@@ -149,10 +154,8 @@ static uint32_t see_steps(void *observer, const struct block_batch *batch, struc
 			count_step_slowly(self, batch, stop);
 		range.first = stop + 1;
 	}
-	self->core->has_run = true;
 	self->core->last_code = self->variants.items[batch->variants[range.end - 1]].code + 1;
 	self->core->context = self->contexts[range.end - 1];
-	self->core->actor = self->actor_number;
 	return range.end;
 }
 
@@ -169,17 +172,16 @@ static void keep_last_insn(struct observer *self, struct core_state *core)
 /* A sleep that spans several intervals is shared among them. */
 static void count_sleep(struct observer *self, uint64_t start, uint64_t end)
 {
-	struct core_state *core = must_at(&self->cores, key_value(self, KEY_CPU, NULL));
+	struct core_state *core = self->core;
 
 	if (!core->has_run || start == end)
 		return;
 	keep_last_insn(self, core);
-	take_actor(self, core->actor);
 	slices_add(&self->breakdown.slices,
-		   (struct slice){ start, end, end - start, core->actor, true });
+		   (struct slice){ start, end, end - start, core->actor_number, true });
 	for (uint64_t part; start < end; start += part) {
 		enter_slot(self, start);
-		part = min_u64(end, self->slot_end) - start;
+		part = min_u64(end, self->core->slot_end) - start;
 		observer_count_idle(self, &core->last_insn, core->context, part);
 		costs_of(self, core->context)->cycles += part;
 	}
@@ -191,9 +193,10 @@ static void see_event(void *observer, const struct trace_event *event)
 
 	if (event->kind == TRACE_MAP)
 		self->epoch++;
-	if (event->kind == TRACE_IDLE)
-		count_sleep(self, self->replay->cycle - trace_idle_cycles(event),
-			    self->replay->cycle);
+	if (event->kind != TRACE_IDLE)
+		return;
+	follow_core(self);
+	count_sleep(self, self->replay->cycle - trace_idle_cycles(event), self->replay->cycle);
 }
 
 static void summarize(struct observer *self, const struct chunk *chunk, uint32_t variant)
@@ -235,7 +238,9 @@ static void begin_chunk(void *observer, const struct chunk *chunk)
 	struct observer *self = observer;
 	struct names *names = self->breakdown.env.names;
 
-	breakdown_reach(&self->breakdown, self->replay->cycle + chunk->instructions);
+	breakdown_reach(&self->breakdown,
+			self->replay->cycle +
+				chunk->instructions / self->replay->context->core_count);
 	self->epoch++;
 	self->variants.count = self->sites.count = self->codes.count = self->insns.count = 0;
 	for (uint32_t i = 0; i < chunk->code_count; i++) {
@@ -257,16 +262,17 @@ static void end_chunk(void *observer, const struct chunk *chunk)
 
 	(void)chunk;
 	observer_flush_code(self);
-	for (size_t i = 0; i < self->cores.count; i++)
-		keep_last_insn(self, &self->cores.items[i]);
+	for (size_t i = 0; i < MAX_CORES; i++)
+		keep_last_insn(self, &self->cores[i]);
 }
 
 static void finish(void *observer)
 {
 	struct observer *self = observer;
 
-	for (uint32_t i = 0; i < self->context_costs.count; i++)
-		flush_context(self, i);
+	for (self->core = self->cores; self->core < self->cores + MAX_CORES; self->core++)
+		for (uint32_t i = 0; i < self->core->context_costs.count; i++)
+			flush_context(self, i);
 	drain(self);
 	key_env_add_unused_names(&self->breakdown.env);
 }
@@ -304,12 +310,12 @@ static void close_observer(void *observer)
 	struct observer *self = observer;
 
 	breakdown_free(&self->breakdown);
-	vector_free(&self->cores);
 	vector_free(&self->variants);
 	vector_free(&self->sites);
 	vector_free(&self->codes);
 	vector_free(&self->insns);
-	vector_free(&self->context_costs);
+	for (size_t i = 0; i < MAX_CORES; i++)
+		vector_free(&self->cores[i].context_costs);
 }
 
 const struct tracker_type breakdown_tracker = {

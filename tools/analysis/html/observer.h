@@ -7,6 +7,7 @@
 #ifndef TOOLS_ANALYSIS_HTML_OBSERVER_H
 #define TOOLS_ANALYSIS_HTML_OBSERVER_H
 
+#include "support/base/core_kind.h"
 #include "tools/analysis/html/breakdown.h"
 
 enum { PENDING_COUNT = 1 << 16, LOOKUP_COUNT = 1 << 13 };
@@ -58,12 +59,18 @@ struct context_costs {
 	uint64_t cycles, fetches, imisses, dmisses;
 };
 
-/* What a core did last, which pays for a sleep. */
+/* Each core has its own clock, and the recording may change cores after every block. */
 struct core_state {
 	bool has_run;
+	struct actor actor;
+	uint32_t actor_number, slot;
+	uint64_t slot_start, slot_end;
+	VECTOR(struct context_costs) context_costs;
+
+	/* What ran last, which pays for a sleep: */
 	struct insn_keys last_insn;
 	uint32_t last_code; /* plus 1, if `last_insn` is yet to be copied from it; or 0 */
-	uint32_t context, actor;
+	uint32_t context;
 };
 
 struct observer {
@@ -73,11 +80,8 @@ struct observer {
 	const uint32_t *contexts;
 	bool has_addresses;
 
-	struct actor actor;
-	uint32_t actor_number, slot;
-	uint64_t slot_start, slot_end, epoch;
-	struct core_state *core;
-	VECTOR(struct core_state) cores;
+	uint64_t epoch;
+	struct core_state *core, cores[MAX_CORES];
 
 	/* Of the chunk: */
 	VECTOR(struct variant_entry) variants;
@@ -85,7 +89,6 @@ struct observer {
 	VECTOR(struct code_entry) codes;
 	VECTOR(struct insn_keys) insns;
 
-	VECTOR(struct context_costs) context_costs;
 	struct pending_runs pending[PENDING_COUNT];
 	struct address_lookup by_address[LOOKUP_COUNT], by_site[LOOKUP_COUNT];
 };

@@ -105,7 +105,7 @@ static ALWAYS_INLINE void count_runs(struct observer *self, struct pending_runs 
 {
 	struct pending_runs *pending =
 		&self->pending[(runs.variant +
-				((self->actor_number + runs.context) * 0x9e3779b1U >> 16)) %
+				((self->core->actor_number + runs.context) * 0x9e3779b1U >> 16)) %
 			       PENDING_COUNT];
 
 	if (LIKELY(pending->variant == runs.variant && pending->slot == runs.slot &&
@@ -123,20 +123,20 @@ void observer_count_code(struct observer *self, const struct block_batch *batch,
 {
 	if (batch_is_whole(batch, range) && !self->breakdown.env.names_by_entry)
 		for (uint32_t i = 0; i < batch->distinct_count; i++)
-			count_runs(self,
-				   (struct pending_runs){ batch->distinct[i].variant, self->slot, 0,
-							  batch->distinct[i].runs });
+			count_runs(self, (struct pending_runs){ batch->distinct[i].variant,
+								self->core->slot, 0,
+								batch->distinct[i].runs });
 	else
 		for (uint32_t i = range.first; i < range.end; i++)
 			count_runs(self, (struct pending_runs){
-						 batch->variants[i], self->slot,
+						 batch->variants[i], self->core->slot,
 						 naming_context(self, self->contexts[i]), 1 });
 }
 
 void observer_count_idle(struct observer *self, struct insn_keys *insn, uint32_t context,
 			 uint64_t cycles)
 {
-	renew_insn(self, insn, self->slot, naming_context(self, context));
+	renew_insn(self, insn, self->core->slot, naming_context(self, context));
 	charge_insn(self, insn, COUNTER_IDLE, cycles, false);
 }
 

@@ -16,7 +16,7 @@ static void look_up(struct observer *self, uint32_t variant, const struct data_s
 	struct breakdown *breakdown = &self->breakdown;
 	struct access access;
 	const struct validity *validity = &access.validity[AXIS_ADDRESS];
-	int64_t tuple[ADDRESS_WIDTH] = { self->slot };
+	int64_t tuple[ADDRESS_WIDTH] = { self->core->slot };
 
 	access.address = address;
 	access.bits = site->bits;
@@ -27,7 +27,8 @@ static void look_up(struct observer *self, uint32_t variant, const struct data_s
 						       breakdown->cubes[CUBE_HEAT].group_bits);
 	*lookup = (struct address_lookup){
 		/* An access that faults has no region, unlike others at its address. */
-		.stamp = access.block->flags & BLOCK_DATA_FAULT ? 0 : stamp_of(self, self->slot),
+		.stamp = access.block->flags & BLOCK_DATA_FAULT ? 0
+								: stamp_of(self, self->core->slot),
 		.first = address - (uint32_t)validity->down,
 		.span = (uint32_t)(validity->down + validity->up),
 		.flags = access.block->flags,
@@ -51,8 +52,8 @@ void observer_count_data(struct observer *self, const struct block_batch *batch,
 			 const struct batch_access *at, const struct batch_access *end)
 {
 	const uint32_t group_bits = self->breakdown.cubes[CUBE_HEAT].group_bits;
-	const row_stamp stamp = stamp_of(self, self->slot);
-	const uint32_t offset = self->actor_number * 0x9e3779b1U >> 16;
+	const row_stamp stamp = stamp_of(self, self->core->slot);
+	const uint32_t offset = self->core->actor_number * 0x9e3779b1U >> 16;
 
 	for (; at < end; at++) {
 		uint32_t variant = access_variant(batch, at), address = at->address;
