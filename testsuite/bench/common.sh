@@ -53,7 +53,7 @@ timed() {
 timed_between() {
 	local start=${EPOCHREALTIME/./} console process line
 
-	exec {console}< <(exec "${limit[@]}" "${@:3}" </dev/null 2>errors)
+	exec {console}< <(exec "${limit[@]}" "${@:3}" <"${input:-/dev/null}" 2>errors)
 	process=$!
 	while IFS= read -r -u "$console" line; do
 		[[ ! $1 || ! $line =~ $1 ]] || start=${EPOCHREALTIME/./}
