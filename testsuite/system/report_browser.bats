@@ -267,7 +267,7 @@ as_advised() {
 }
 
 @test "no dot of a cache's chart hides another, and the keys read each one's numbers" {
-	visit "$REPORT" 'caches?caches.measure=miss+rate&dcache-numbers=open'
+	visit "$REPORT" 'caches?caches.measure=misses&dcache-numbers=open'
 	found=$(in_page "(() => {
 		const chart = all('#dcache-chart')[0], dots = new Map();
 		const press = key => chart.querySelector('canvas').dispatchEvent(new KeyboardEvent('keydown', {key}));
@@ -296,6 +296,9 @@ as_advised() {
 	grep "^D-cache .* misses [0-9.]*% $dmisses " <<<"$levels"
 	grep "^L2 cache .* misses $l2misses " <<<"$levels"
 	grep "^SDRAM .* row misses $rowmisses " <<<"$levels"
+	click 'nav a' Caches
+	press '#l2-chart canvas' Right
+	[[ $(value_in '#l2-chart .readout' misses) == [1-9]* ]]
 }
 
 @test "two recordings stand side by side, with the numbers of --compare" {

@@ -2,11 +2,11 @@
 "use strict";
 
 const CACHE_TITLES = new Map([["icache", "I-cache"], ["dcache", "D-cache"], ["l2", "L2 cache"]]);
-const CACHE_MEASURES = ["cycles", "miss rate"];
+const CACHE_MEASURES = ["cycles", "misses"];
 
 /** The column that the charts plot. */
 function cacheMeasure() {
-	return choiceParam("caches.measure", CACHE_MEASURES) === "cycles" ? "change" : "miss_rate";
+	return choiceParam("caches.measure", CACHE_MEASURES) === "cycles" ? "change" : "misses";
 }
 
 /**
@@ -22,8 +22,8 @@ function geometryPoint(row) {
 			title: `${formatBytes(row.size)}, ${row.ways}-way, ${row.line}-byte lines` +
 				(row.recorded ? " (recorded)" : ""),
 			lines: [["cycles", formatCount(row.cycles)], ["change", formatChange(row.change)],
-				...row.misses === null ? [["misses", "uncertain"]]
-					: [["misses", formatCount(row.misses)], ["miss rate", formatShare(row.miss_rate, 1, 3)]]],
+				["misses", row.misses === null ? "uncertain" : formatCount(row.misses)],
+				...row.miss_rate === null ? [] : [["miss rate", formatShare(row.miss_rate, 1, 3)]]],
 		}),
 	};
 }
@@ -73,13 +73,13 @@ function geometryCard(cache, rows) {
 				points: own.filter(row => row[cacheMeasure()] !== null).map(geometryPoint).sort((a, b) => a.x - b.x),
 			})),
 			paintAxis: paintSizeAxis, withDots: true,
-			labelY: cacheMeasure() === "change"
-				? y => (y > 0 ? "+" : "") + formatRoughly(y) : y => `${Number((100 * y).toPrecision(3))}%`,
+			labelY: y => (y > 0 && cacheMeasure() === "change" ? "+" : "") + formatRoughly(y),
 		}, width),
 	});
 
 	return chart.card(title, [choices(`${cache}.line`, lines, usual)], live(() => [html("div", { class: "legend" },
 		...byWays().map(([ways]) => legendEntry(waysColour(ways), `${ways}-way`)),
+		muted(cacheMeasure() === "change" ? "Cycles more or fewer than were recorded." : "Misses."),
 		muted(shown().some(row => row.recorded) ? "The ring marks the recorded cache." : ""))]));
 }
 
@@ -109,12 +109,12 @@ function workingSetCard() {
 }
 
 function cachesView() {
-	const rows = rowsOf("miss_rates").filter(row => row.accesses);
+	const rows = rowsOf("miss_rates").filter(row => row.accesses !== 0);
 
 	return !tables.miss_rates ? [] : [
-		...tableNotes("miss_rates"),
-		...rows.length ? [html("div", { class: "heading" }, html("h2", {}, "Other caches, against the recorded ones"),
+		...rows.length ? [html("div", { class: "heading" }, html("h2", {}, "Other caches"),
 			wholeRunMark(), choices("caches.measure", CACHE_MEASURES))] : [],
+		...tableNotes("miss_rates").map(note => fill(note, {}, [" ", command("mprofiler --caches")])),
 		html("div", { class: "columns" },
 			...[...groupBy(rows, row => String(row.cache))].map(([cache, own]) => geometryCard(cache, own))),
 		...rows.length ? [tableCard("Predictions", { id: "geometries", data: () => geometryData(rows), sort: "change" },

@@ -43,7 +43,7 @@ function totalsTiles() {
 function savingsCard() {
 	const rows = rowsOf("savings");
 
-	return !tables.savings ? [] : [card("What would save most", [wholeRunMark()],
+	return !tables.savings ? [] : [card("What would save most", [wholeRunMark(), command("mprofiler --savings")],
 		rows.length ? html("ol", { id: "savings" }, ...rows.map(row => html("li", {},
 			html("strong", {}, formatCell(row.percent, "percent")), muted(`${formatCount(row.saving)} cycles`),
 			html("span", {}, String(row.change)), command(String(row.command)))))
