@@ -8,6 +8,14 @@
 #include "cpu/isa/decode.h"
 #include "tools/analysis/common/keyed_vector.h"
 
+enum { RECENT_CALLS = 1 << 14 };
+
+/* Saves finding an inlined call's function by its names. */
+struct recent_call {
+	uint32_t identity;
+	const struct function *function;
+};
+
 struct names {
 	const struct replay *replay;
 	KEYED_VECTOR(host_date) dates;		       /* by program, for names_source_search */
@@ -15,6 +23,7 @@ struct names {
 	KEYED_VECTOR(struct function *) first_inlined; /* by program and source name */
 	struct intern_table texts;
 	struct bytes key; /* a buffer for an inlined function's key */
+	struct recent_call recent_calls[RECENT_CALLS];
 };
 
 bool function_is_named(const struct function *function, const char *name)
@@ -244,8 +253,16 @@ size_t names_inlined(struct names *names, struct code_origin origin,
 	if (origin.program)
 		count = image_inlined_calls(image_of(origin), origin.address, calls,
 					    MAX_INLINE_DEPTH);
-	for (size_t i = 0; i < count; i++)
-		inlined[i] = inlined_function(names, origin.program, &calls[i]);
+	for (size_t i = 0; i < count; i++) {
+		struct recent_call *recent = &names->recent_calls[calls[i].identity % RECENT_CALLS];
+
+		if (recent->identity != calls[i].identity ||
+		    recent->function->program != origin.program)
+			*recent = (struct recent_call){ calls[i].identity,
+							inlined_function(names, origin.program,
+									 &calls[i]) };
+		inlined[i] = recent->function;
+	}
 	return count;
 }
 

@@ -39,7 +39,7 @@ struct variant_summary {
 
 /* Zero-initialised is empty. */
 struct call_variant_table {
-	VECTOR(struct block_exit) exits; /* by code */
+	VECTOR(struct code_split) codes;
 	VECTOR(struct call_variant) variants;
 	VECTOR(struct variant_summary) summaries; /* by variant too */
 	VECTOR(struct function_part) parts;

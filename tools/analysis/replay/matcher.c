@@ -147,11 +147,24 @@ static uint32_t hash_words(uint32_t first, uint32_t second)
 	return first * 0x9e3779b1U + second;
 }
 
-static int by_hash(const void *left, const void *right)
+/* A stable radix sort, since qsort takes a fifth of a second for a kernel's instructions. */
+static void sort_by_hash(struct index_entry *entries, size_t count)
 {
-	const struct index_entry *a = left, *b = right;
+	struct index_entry *other = must_calloc(count, sizeof(*other));
 
-	return (a->hash > b->hash) - (a->hash < b->hash);
+	for (uint32_t shift = 0; shift < 32; shift += 8) {
+		const struct index_entry *from = shift % 16 ? other : entries;
+		struct index_entry *to = shift % 16 ? entries : other;
+		size_t starts[UINT8_MAX + 2] = { 0 };
+
+		for (size_t i = 0; i < count; i++)
+			starts[(uint8_t)(from[i].hash >> shift) + 1]++;
+		for (size_t digit = 1; digit <= UINT8_MAX; digit++)
+			starts[digit] += starts[digit - 1];
+		for (size_t i = 0; i < count; i++)
+			to[starts[(uint8_t)(from[i].hash >> shift)]++] = from[i];
+	}
+	free(other);
 }
 
 static void index_program(struct matcher *matcher, const struct program *program)
@@ -175,7 +188,7 @@ static void build_index(struct matcher *matcher)
 	for (size_t i = 0; i < matcher->files->programs.count; i++)
 		if (is_searched(matcher->files->programs.items[i]))
 			index_program(matcher, matcher->files->programs.items[i]);
-	vector_sort(&matcher->index, by_hash);
+	sort_by_hash(matcher->index.items, matcher->index.count);
 }
 
 static size_t first_with_hash(const struct index_entry *index, size_t count, uint32_t hash)
