@@ -105,7 +105,7 @@ void svd_open(struct svd_file *file, struct config *config, const char *path, st
 {
 	const struct xml_request request = { path, "derivedFrom", tag_names };
 	char *text = text_file_read(path, "SVD file", MAX_SVD_BYTES, err);
-	bool has_derived_field = false;
+	bool has_bases = false, has_derived_field = false;
 
 	*file = (struct svd_file){ .importer = importer_start(config, path, err) };
 	file->device = text ? xml_parse(text, &request, &file->elements, err) : NULL;
@@ -119,10 +119,11 @@ void svd_open(struct svd_file *file, struct config *config, const char *path, st
 	     at = next_in_file(at)) {
 		if (is_part(at) && !name_of(at))
 			svd_fail(file, at, "this %s has no name", tag_names[at->tag]);
+		has_bases |= at->attribute != NULL;
 		has_derived_field |= at->attribute && at->tag == SVD_FIELD;
 	}
 	/* Most parts are fields, which only a derived field looks up. */
-	for (const struct xml_element *at = file->device; at && !file->importer.failed;
+	for (const struct xml_element *at = file->device; at && has_bases && !file->importer.failed;
 	     at = next_in_file(at))
 		if (is_part(at) && (at->tag != SVD_FIELD || has_derived_field))
 			index_part(file, at);
@@ -173,6 +174,8 @@ const struct xml_element *svd_base(struct svd_file *file, const struct xml_eleme
 const struct xml_element *svd_property(struct svd_file *file, const struct xml_element *part,
 				       enum svd_tag tag)
 {
+	if (part && !part->attribute && !xml_has_child(part, tag))
+		return NULL;
 	for (uint32_t bases = 0; part && svd_step(file, part); part = svd_base(file, part)) {
 		for (const struct xml_element *at = part->first_child; at;
 		     at = at->next, file->steps++)

@@ -84,6 +84,8 @@ static void on_start(void *self, const char *name, const char **attributes)
 	}
 	*element = (struct xml_element){ builder->open, .line = present_line(builder), .tag = tag };
 	builder->depth++;
+	if (builder->open)
+		builder->open->child_tags |= 1ULL << tag;
 	*builder->link = builder->open = element;
 	builder->link = &element->first_child;
 	builder->text.size = 0;
