@@ -159,13 +159,13 @@ static void see_possible_null(struct checker *checker, const struct executed *ac
 
 void nulls_see_access(struct checker *checker, const struct executed *access)
 {
-	bool is_store = access->access & ACCESS_WRITE;
+	uint32_t address = access->physical_address;
 
-	if (checker->shadow.low_memory == LOW_MEMORY_UNUSED)
-		nulls_report(checker, access);
-	else if (!is_store || !is_read_only(checker, access->physical_address))
+	if (checker->shadow.low_memory != LOW_MEMORY_UNUSED &&
+	    !(access->access & ACCESS_WRITE && is_read_only(checker, address)))
 		see_possible_null(checker, access);
-	else if (!takes_commands(checker, access->physical_address))
+	else if (checker->shadow.low_memory == LOW_MEMORY_UNUSED ||
+		 !takes_commands(checker, address))
 		nulls_report(checker, access);
 }
 
