@@ -204,7 +204,7 @@ const struct cache *cpu_cache(const struct cpu *cpu, bool for_code)
 
 enum engine cpu_engine(const struct cpu *cpu)
 {
-	return cpu->translator ? ENGINE_TRANSLATOR : ENGINE_INTERPRETER;
+	return cpu->translator ? cpu->translator_ops->engine(cpu->translator) : ENGINE_INTERPRETER;
 }
 
 uint32_t cpu_pc(const struct cpu *cpu)

@@ -7,6 +7,7 @@
 
 #include <stdint.h>
 
+#include "cpu/core/cpu.h"
 #include "support/trace/cost.h"
 
 struct code_page;
@@ -19,6 +20,7 @@ struct translator_ops {
 	 */
 	void (*run)(struct translator *translator, uint64_t budget);
 
+	enum engine (*engine)(const struct translator *translator);
 	void (*flush)(struct translator *translator);
 	void (*drop_page)(struct translator *translator, struct code_page *page);
 	/* Drops the translations that hold the instruction at this address, or end before it. */

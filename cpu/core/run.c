@@ -70,7 +70,7 @@ static void run_fast_path(struct cpu *cpu, uint64_t budget)
 	if ((UNLIKELY(cpu->counters.counting) && counters_want_steps(cpu)) ||
 	    cpu->totals.instructions < cpu->stepped_until)
 		return;
-	if (!cpu->translator && !cpu->recorder && !is_timed(cpu))
+	if (!cpu->recorder && !is_timed(cpu) && cpu_engine(cpu) == ENGINE_INTERPRETER)
 		interpret(cpu, budget - 1);
 	else if (cpu->translator && !cpu->in_delay_slot)
 		cpu->translator_ops->run(cpu->translator, budget - 1);

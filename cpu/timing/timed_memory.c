@@ -94,6 +94,19 @@ static uint32_t train_gshare(struct timed_memory *memory, uint32_t paddr, bool t
 	return counter_train(&memory->counters[index], taken);
 }
 
+static uint32_t respond_to_load_after_promotion(struct timed_memory *memory, uint32_t paddr)
+{
+	struct cache *cache = &memory->dcache;
+
+	if (paddr & PADDR_UNCACHED)
+		return respond_to_load(memory, paddr);
+	if (cache_is_simple(cache) && cache_holds(cache, paddr))
+		return cache_hit_after_promotion(cache, paddr) == CACHE_HIT ? OUTCOME_HIT
+									    : OUTCOME_PROMOTED;
+	cache_undo_promotion(cache, paddr);
+	return respond_to_load(memory, paddr);
+}
+
 uint32_t timed_memory_respond(struct timed_memory *memory, enum cache_request request,
 			      uint32_t paddr)
 {
@@ -123,9 +136,7 @@ uint32_t timed_memory_respond(struct timed_memory *memory, enum cache_request re
 	case REQUEST_PREFETCH_DATA:
 		return respond_to_load(memory, paddr);
 	case REQUEST_LOAD_AFTER_PROMOTION:
-		if (!(paddr & PADDR_UNCACHED))
-			cache_undo_promotion(&memory->dcache, paddr);
-		return respond_to_load(memory, paddr);
+		return respond_to_load_after_promotion(memory, paddr);
 	case REQUEST_LOAD_DURING_REFILL:
 		return respond_to_load_during_refill(memory, paddr);
 	case REQUEST_USE_LINE_BESIDE:

@@ -26,9 +26,20 @@ bool code_buffer_open(struct code_buffer *buffer, size_t size, struct error *err
 	return mprotect(view, size, PROT_READ | PROT_WRITE) == 0 || refuse(err);
 }
 
+bool code_buffer_open_plain(struct code_buffer *buffer, size_t size, struct error *err)
+{
+	void *view = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (view == MAP_FAILED)
+		return fail_no_memory(err);
+	*buffer = (struct code_buffer){ view, view, size };
+	return true;
+}
+
 void code_buffer_close(struct code_buffer *buffer)
 {
-	if (buffer->writable)
+	if (buffer->writable && buffer->writable != buffer->executable)
 		munmap(buffer->writable, buffer->size);
 	if (buffer->executable)
 		munmap(buffer->executable, buffer->size);

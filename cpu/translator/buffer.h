@@ -26,6 +26,9 @@ struct assembler {
 
 bool code_buffer_open(struct code_buffer *buffer, size_t size, struct error *err);
 
+/* For code that is only data: both views are one mapping, and nothing in it can be executed. */
+bool code_buffer_open_plain(struct code_buffer *buffer, size_t size, struct error *err);
+
 /* Safe on a zeroed buffer, and after a failure. */
 void code_buffer_close(struct code_buffer *buffer);
 

@@ -32,6 +32,7 @@ static struct translation *translate(struct translator *translator, struct code_
 				     const struct block_key *key)
 {
 	struct translation *translation = &translator->translations[translator->count++];
+	struct block_ir ir;
 
 	*translation = (struct translation){
 		.key = *key,
@@ -40,7 +41,13 @@ static struct translation *translate(struct translator *translator, struct code_
 	};
 	page->translations = translation;
 	page->starting_at[key->pc / 4 % PAGE_INSNS] = translator->count;
-	emit_translation(translator, translation);
+	ir_build(&ir, translator->cpu, key->pc, physical_pc(key), key->mode);
+	translation->insns = ir.insns;
+	translation->count = ir.count;
+	translation->slot_is_apart = ir.slot_is_apart;
+	translation->code = translator->hot.position;
+	if (ir.count)
+		translator->backend->emit(translator, translation, &ir);
 	memset(&page->translated[key->pc / 4 % PAGE_INSNS], true, translation->count);
 	return translation;
 }
@@ -58,10 +65,11 @@ static struct translation *append_successor(struct translator *translator, struc
 	uint32_t end = translator->hot.position;
 	struct translation *next;
 
-	if (!exit->jump || key.pc % PAGE_BYTES == 0 || find(translator, &key) ||
+	if (!translator->backend->drop_last_jump || !exit->jump || key.pc % PAGE_BYTES == 0 ||
+	    find(translator, &key) ||
 	    !code_at(translator->cpu, &translator->cpu->code, physical_pc(&key)))
 		return NULL;
-	drop_last_jump(translator);
+	translator->backend->drop_last_jump(translator);
 	next = translate(translator, page, &key);
 	if (!next->count)
 		translator->hot.position = end;
@@ -100,7 +108,8 @@ struct translation *find_or_translate(struct translator *translator, const struc
 	translator->must_flush |= !has_room(translator);
 	if (translator->must_flush || !is_worth_translating(page))
 		return NULL;
-	align_code(translator);
+	if (translator->backend->align)
+		translator->backend->align(translator);
 	first = last = translate(translator, page, key);
 	for (uint32_t i = 1; last && i < MAX_RUN_OF_BLOCKS; i++)
 		last = append_successor(translator, page, last);
@@ -109,7 +118,7 @@ struct translation *find_or_translate(struct translator *translator, const struc
 
 void link_exit(struct translator *translator, struct translation_exit *exit, struct translation *to)
 {
-	patch_jump(translator, exit->jump, to->code);
+	translator->backend->patch_jump(translator, exit->jump, to->code);
 	exit->next_incoming = to->incoming;
 	to->incoming = exit;
 }
@@ -131,7 +140,7 @@ void unlink_translation(struct translator *translator, struct translation *trans
 {
 	for (struct translation_exit *exit = translation->incoming; exit;
 	     exit = exit->next_incoming)
-		patch_jump(translator, exit->jump, exit->stub);
+		translator->backend->patch_jump(translator, exit->jump, exit->stub);
 	translation->incoming = NULL;
 	jump_cache_entry(translator, translation->key.pc)->key = 0;
 }
@@ -194,5 +203,5 @@ void translator_flush(struct translator *translator)
 	translator->hot = (struct assembler){ .code = translator->buffer.writable };
 	translator->cold =
 		(struct assembler){ translator->buffer.writable, HALF_BUFFER_BYTES, false };
-	emit_trampolines(translator);
+	translator->backend->start(translator);
 }

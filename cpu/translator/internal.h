@@ -1,5 +1,6 @@
 /*
- * The translator's own structures, and what it needs from the host's back end (x86_64/).
+ * The translator's own structures, and what it needs from a back end: x86_64/, or portable/,
+ * whose code is only a note of the block for an interpreter.
  *
  * A translation is the host code for one block (cpu/core/block.h), or for as much of its start as
  * can be translated. It first takes its cost from a budget of cycles, so that cpu_step gets control
@@ -102,6 +103,7 @@ struct prefix {
 struct translator {
 	struct host_frame frame;
 	struct cpu *cpu;
+	const struct backend *backend;
 	struct memo *memo; /* NULL if untimed */
 	uint64_t granted;  /* a timed run's budget; what is gone of it is the time since, plus the
 			      backlog */
@@ -126,27 +128,36 @@ struct translator {
 	struct memo_entry no_cost; /* stands in for a result when memory has run out */
 };
 
-/* The back end's functions follow. backend_init fails on a host that is not x86-64. */
-bool backend_init(struct translator *translator, struct error *err);
-void emit_trampolines(struct translator *translator);
+/* What turns a block into code, and runs that. */
+struct backend {
+	enum engine engine;
+	/* Opens the code buffer. */
+	bool (*init)(struct translator *translator, struct error *err);
+	/* Starts an empty buffer. */
+	void (*start)(struct translator *translator);
+	/* Writes the code for a translation that has all but its exits and costs. */
+	void (*emit)(struct translator *translator, struct translation *translation,
+		     const struct block_ir *ir);
+	void (*patch_jump)(struct translator *translator, uint32_t jump, uint32_t target);
+	/* Runs the code at this position. Returns an enum leave_reason. */
+	uint32_t (*enter)(struct translator *translator, uint32_t code);
 
-/* Fills in all of the translation but its key and its lists. */
-void emit_translation(struct translator *translator, struct translation *translation);
+	/* The rest may be NULL. Moves the hot position on to where a jump's target is best placed.
+	 */
+	void (*align)(struct translator *translator);
+	/* Takes back the jump with which the hot code ends, so that it falls through. */
+	void (*drop_last_jump)(struct translator *translator);
+	/* Patches the range of unwatched addresses that an access tests for. */
+	void (*move_window)(struct translator *translator, struct window_move move);
+};
 
-/* Moves the hot position on to where a jump's target is best placed. */
-void align_code(struct translator *translator);
-
-/* Takes back the jump with which the hot code ends, so that it falls through to what comes next. */
-void drop_last_jump(struct translator *translator);
-void patch_jump(struct translator *translator, uint32_t jump, uint32_t target);
-/* Patches the range of unwatched addresses that an access tests for: see x86_64/windows.c. */
-void move_window(struct translator *translator, struct window_move move);
-
-/* Runs the code at this position. Returns an enum leave_reason. */
-uint32_t enter_code(struct translator *translator, uint32_t code);
+extern const struct backend x86_64_backend, portable_backend;
 
 /* translator.c. What these instructions take from the budget register of an untimed run. */
 uint64_t untimed_cost(const struct insn *insns, uint32_t count);
+
+/* The word that stands for a block in the trace of a run without a timing model. */
+uint32_t untimed_tag(struct cpu *cpu, const struct translation *translation);
 
 /* cache.c. NULL if the block is to be interpreted. */
 struct translation *find_or_translate(struct translator *translator, const struct block_key *key);
@@ -176,6 +187,12 @@ struct memo_entry *time_block(struct translator *translator, uint32_t path);
 
 /* At a bail-out: takes the first `count` instructions from the frame, in place of the block. */
 void time_prefix(struct translator *translator, struct translation *translation, uint32_t count);
+
+static inline uint32_t leave_value(const struct translator *translator,
+				   const struct translation *translation, uint32_t reason)
+{
+	return (uint32_t)(translation - translator->translations) << REASON_BITS | reason;
+}
 
 static inline uint32_t physical_pc(const struct block_key *key)
 {

@@ -18,8 +18,7 @@ static bool lacks_memory(struct error *err)
 
 static bool set_up(struct translator *translator, struct error *err)
 {
-	if (!backend_init(translator, err) ||
-	    !code_buffer_open(&translator->buffer, 2 * (size_t)HALF_BUFFER_BYTES, err))
+	if (!translator->backend->init(translator, err))
 		return false;
 	if (is_timed(translator->cpu)) {
 		translator->memo = memo_create(translator->cpu);
@@ -121,7 +120,7 @@ static struct translation *follow(struct translator *translator, struct translat
 static struct stop_point dispatch(struct translator *translator, struct translation *next)
 {
 	while (next) {
-		uint32_t left = enter_code(translator, next->code);
+		uint32_t left = translator->backend->enter(translator, next->code);
 		struct translation *from = &translator->translations[left >> REASON_BITS];
 		uint32_t reason = left % (1 << REASON_BITS);
 
@@ -145,6 +144,17 @@ uint64_t untimed_cost(const struct insn *insns, uint32_t count)
 			cost += format & OPERAND_D ? 1 << FIELD_BITS : 1;
 	}
 	return cost;
+}
+
+uint32_t untimed_tag(struct cpu *cpu, const struct translation *translation)
+{
+	struct open_block block;
+
+	block_start(&block, translation->key.pc, physical_pc(&translation->key), cpu->flags);
+	for (uint32_t i = 0; i < translation->count; i++)
+		block_add(&block, translation->insns[i].word, insn_access(&translation->insns[i]),
+			  0);
+	return block_define(&block, cpu->recorder);
 }
 
 static void add_untimed_cost(struct cpu *cpu, uint64_t cost)
@@ -252,7 +262,7 @@ static void bail_out(struct translator *translator, struct stop_point stop)
 	const struct block_key *key = &stop.translation->key;
 
 	if (UNLIKELY(cpu->translator_tables.window_move.position)) {
-		move_window(translator, cpu->translator_tables.window_move);
+		translator->backend->move_window(translator, cpu->translator_tables.window_move);
 		cpu->translator_tables.window_move.position = 0;
 	}
 	recover_flags(cpu, stop.translation->insns, stop.done);
@@ -320,7 +330,7 @@ static bool run_once(struct translator *translator, uint64_t budget)
 		recorder_window(cpu->recorder)->cursor = translator->frame.trace;
 	if (stop.translation)
 		bail_out(translator, stop);
-	if (stop.translation && !stop.entered)
+	if (stop.translation && !stop.entered && translator->backend->engine == ENGINE_TRANSLATOR)
 		translator->must_flush |= pins_sample(&translator->pins, stop.translation->insns,
 						      stop.translation->count);
 	return stop.translation && !stop.entered && !translator->withheld && !cpu->in_delay_slot;
@@ -355,10 +365,16 @@ static void translator_run(struct translator *translator, uint64_t budget)
 	run_in_portions(translator, budget);
 }
 
-bool translator_attach(struct cpu *cpu, struct error *err)
+static enum engine translator_engine(const struct translator *translator)
+{
+	return translator->backend->engine;
+}
+
+static bool attach(struct cpu *cpu, const struct backend *backend, struct error *err)
 {
 	static const struct translator_ops ops = {
 		.run = translator_run,
+		.engine = translator_engine,
 		.flush = translator_flush,
 		.drop_page = translator_drop_page,
 		.drop_address = translator_drop_address,
@@ -371,6 +387,7 @@ bool translator_attach(struct cpu *cpu, struct error *err)
 	if (!translator)
 		return lacks_memory(err);
 	translator->cpu = cpu;
+	translator->backend = backend;
 	translator->hot_uses_mask =
 		(cpu->config.eager_translator ? EAGER_USES : USES_UNTIL_HOT) - 1;
 	if (!set_up(translator, err)) {
@@ -380,4 +397,14 @@ bool translator_attach(struct cpu *cpu, struct error *err)
 	cpu->translator = translator;
 	cpu->translator_ops = &ops;
 	return true;
+}
+
+bool translator_attach(struct cpu *cpu, struct error *err)
+{
+	return attach(cpu, &x86_64_backend, err);
+}
+
+bool interpreter_attach(struct cpu *cpu, struct error *err)
+{
+	return attach(cpu, &portable_backend, err);
 }

@@ -10,4 +10,10 @@
  */
 bool translator_attach(struct cpu *cpu, struct error *err);
 
+/*
+ * In place of that, lets the interpreter time and record by blocks. Without it, a processor steps
+ * through every instruction of such a run. Fails only for lack of memory.
+ */
+bool interpreter_attach(struct cpu *cpu, struct error *err);
+
 #endif

@@ -63,6 +63,7 @@ static const struct variant variants[] = {
 	{ "the translator", ENGINE_TRANSLATOR, false },
 	{ "the recording translator", ENGINE_TRANSLATOR, true },
 	{ "the interpreter", ENGINE_INTERPRETER, false },
+	{ "the recording interpreter", ENGINE_INTERPRETER, true },
 };
 
 static uint32_t checksum_of_cache(const struct cache *cache)
@@ -298,7 +299,8 @@ static void crowded_caches_end_alike(void **state)
 	(void)state;
 	for (uint64_t seed = first; seed < first + count; seed++) {
 		struct scenario scenario = crowded_scenario(seed);
-		const struct variant *variant = &variants[seed % 4 == 0];
+		const struct variant *variant =
+			&variants[seed % 8 < ARRAY_LENGTH(variants) ? seed % 8 : 0];
 
 		run_reference(&reference, &scenario, INSTRUCTIONS, variant->recorded);
 		check_variant(&reference, variant);

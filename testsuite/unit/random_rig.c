@@ -117,6 +117,8 @@ void rig_connect(struct rig *rig, enum engine engine)
 
 	if (engine == ENGINE_TRANSLATOR)
 		translator_attach(rig->cpu, &ignored);
+	else
+		assert_true(interpreter_attach(rig->cpu, &ignored));
 	rig->observer = (struct cpu_observer){ on_event, .self = rig };
 	rig_set_tracing(rig, false);
 }

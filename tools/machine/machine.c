@@ -275,22 +275,26 @@ static bool begin_files(struct machine *machine, const struct recording_target *
 	return machine->recorder != NULL;
 }
 
-static void attach_translators(const struct machine *machine)
+static bool attach_engines(const struct machine *machine, struct error *err)
 {
+	bool translates = machine->setup.engine == ENGINE_TRANSLATOR;
 	struct error why;
 
 	/* A translated l.swa does not yet know of other cores' reservations. */
 	if (machine->processor.core_count > 1)
-		return;
-	for (uint32_t core = 0;
-	     machine->setup.engine == ENGINE_TRANSLATOR && core < machine->processor.core_count;
-	     core++) {
-		if (!translator_attach(cpu_core(machine->cpu, core), &why)) {
+		return true;
+	for (uint32_t core = 0; core < machine->processor.core_count; core++) {
+		struct cpu *cpu = cpu_core(machine->cpu, core);
+
+		if (translates && !translator_attach(cpu, &why)) {
 			report_warning(&machine->setup.config->reporter,
 				       "%s; using the interpreter", why.message);
-			return;
+			translates = false;
 		}
+		if (!translates && !interpreter_attach(cpu, err))
+			return false;
 	}
+	return true;
 }
 
 bool machine_start(struct machine *machine, const struct recording_target *targets,
@@ -313,9 +317,8 @@ bool machine_start(struct machine *machine, const struct recording_target *targe
 			return false;
 	wiring.recorder = machine->recorder;
 	machine->cpu = cpu_create(&machine->processor, &wiring, err);
-	if (!machine->cpu)
+	if (!machine->cpu || !attach_engines(machine, err))
 		return false;
-	attach_translators(machine);
 	allocator_probes_start(machine);
 	os_probes_start(machine);
 	machine->error_printer =

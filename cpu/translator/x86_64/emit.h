@@ -132,6 +132,14 @@ static inline enum x86_reg work_register(struct x86_operand destination, enum x8
 	return destination.kind == IN_REGISTER ? destination.reg : scratch;
 }
 
+/* The members of struct backend, which describes them. */
+void emit_trampolines(struct translator *translator);
+void emit_translation(struct translator *translator, struct translation *translation,
+		      const struct block_ir *ir);
+uint32_t enter_code(struct translator *translator, uint32_t code);
+void align_code(struct translator *translator);
+void move_window(struct translator *translator, struct window_move move);
+
 /* emit_block.c */
 uint32_t leave_argument(const struct emission *e, uint32_t reason);
 uint32_t emit_leave_stub(struct emission *e, uint32_t reason);

@@ -5,7 +5,7 @@
 
 uint32_t leave_argument(const struct emission *e, uint32_t reason)
 {
-	return (uint32_t)(e->translation - e->translator->translations) << REASON_BITS | reason;
+	return leave_value(e->translator, e->translation, reason);
 }
 
 uint32_t emit_leave_stub(struct emission *e, uint32_t reason)
@@ -98,11 +98,11 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 		emit_move(e, CPU_FIELD(block.new_sp), guest(e, STACK_POINTER));
 }
 
-void emit_translation(struct translator *translator, struct translation *translation)
+void emit_translation(struct translator *translator, struct translation *translation,
+		      const struct block_ir *ir)
 {
-	struct block_ir ir;
 	struct emission e = {
-		.ir = &ir,
+		.ir = ir,
 		.translator = translator,
 		.translation = translation,
 		.hot = &translator->hot,
@@ -111,26 +111,19 @@ void emit_translation(struct translator *translator, struct translation *transla
 		.flag_condition = ALWAYS,
 	};
 
-	ir_build(&ir, translator->cpu, translation->key.pc, physical_pc(&translation->key), e.mode);
-	translation->insns = ir.insns;
-	translation->count = ir.count;
-	translation->slot_is_apart = ir.slot_is_apart;
-	translation->code = e.hot->position;
-	if (!ir.count)
-		return;
 	if (translator->memo)
 		e.unwatched_lines =
-			prepare_timing(translator->cpu, translation, ir.complete, &e.path);
+			prepare_timing(translator->cpu, translation, ir->complete, &e.path);
 	e.guards_left = e.path.guard_counts[SIDE_DATA];
-	e.has_guards = translator->memo && ir.complete;
+	e.has_guards = translator->memo && ir->complete;
 	emit_entry(&e);
 	if (is_hooked(&translator->cpu->function_hooks, translation->key.pc))
 		emit_call(&e, e.hot, call_for_function_hook, translation->key.pc);
 	if (e.has_guards)
 		emit_line_guards(&e);
-	for (; e.index < ir.count; e.index++)
-		emit_insn(&e, &ir.insns[e.index], translation->key.pc + 4 * e.index);
-	if (ir.complete)
+	for (; e.index < ir->count; e.index++)
+		emit_insn(&e, &ir->insns[e.index], translation->key.pc + 4 * e.index);
+	if (ir->complete)
 		emit_exits(&e);
 	else
 		x86_jump(e.hot, ALWAYS, bailout_stub(&e));

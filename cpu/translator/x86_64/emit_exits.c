@@ -45,19 +45,6 @@ void emit_jump(struct emission *e, const struct insn *insn, uint32_t pc)
 			  imm(after_jump(e->translator->cpu->flags, pc)));
 }
 
-/* The word that stands for this block in the trace of a run without a timing model. */
-static uint32_t untimed_tag(const struct emission *e)
-{
-	const struct block_key *key = &e->translation->key;
-	struct cpu *cpu = e->translator->cpu;
-	struct open_block block;
-
-	block_start(&block, key->pc, physical_pc(key), cpu->flags);
-	for (uint32_t i = 0; i < e->ir->count; i++)
-		block_add(&block, e->ir->insns[i].word, insn_access(&e->ir->insns[i]), 0);
-	return block_define(&block, cpu->recorder);
-}
-
 void emit_trace_advance(struct emission *e)
 {
 	if (e->translator->cpu->recorder)
@@ -215,7 +202,8 @@ void emit_exits(struct emission *e)
 	    (e->mode & BLOCK_IMMU && may_leave_page(e)))
 		x86_mov(e->hot, DWORD, CPU_FIELD(previous_pc), imm(pc + 4 * (e->ir->count - 1)));
 	if (e->translator->cpu->recorder && !e->translator->memo) {
-		x86_mov(e->hot, DWORD, at(REG_TRACE, 0), imm(untimed_tag(e)));
+		x86_mov(e->hot, DWORD, at(REG_TRACE, 0),
+			imm(untimed_tag(e->translator->cpu, translation)));
 		emit_trace_advance(e);
 	}
 	translation->exits[EXIT_ONWARD].target_pc = pc + 4 * e->ir->count;

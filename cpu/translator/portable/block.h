@@ -1,0 +1,32 @@
+/*
+ * The back end for any host. Its "code" for a block is this note, with which run.c interprets the
+ * block and then does what translated code does: it runs the guards, looks the cost up in the
+ * timing memo, writes the trace, and follows a link to the next block.
+ */
+#ifndef CPU_TRANSLATOR_PORTABLE_BLOCK_H
+#define CPU_TRANSLATOR_PORTABLE_BLOCK_H
+
+#include "cpu/translator/internal.h"
+
+struct portable_access {
+	struct guard guard;
+	bool has_guard, needs_main, writes; /* as in x86_64/emit_address.h */
+};
+
+struct portable_block {
+	struct translation *translation;
+	uint32_t links[EXIT_COUNT]; /* the positions of the blocks that follow, or 0 */
+	uint32_t paths[EXIT_COUNT]; /* in the memo */
+	uint32_t worst_case, untimed_tag;
+	uint64_t with_values; /* a bit for each instruction whose value is recorded */
+	uint32_t runnable;    /* how many instructions to run, before bailing out if too few */
+	uint8_t jump;	      /* as in struct block_ir */
+	uint8_t access_count;
+	bool is_complete, is_hooked, reports_switch, branches, jumps_by_register;
+	struct guard last_line; /* the guards of earlier lines are silent */
+	struct portable_access accesses[];
+};
+
+uint32_t run_portable(struct translator *translator, uint32_t code);
+
+#endif

@@ -1,0 +1,276 @@
+/* Interprets blocks from their notes (block.h). */
+#include "cpu/core/rows.h"
+#include "cpu/translator/portable/block.h"
+
+/* A value for enum leave_reason that says to go on. */
+enum { NOT_LEFT = 1 << REASON_BITS };
+
+struct portable_run {
+	struct translator *translator;
+	struct loop_state loop;
+	uint32_t *addresses; /* where the next goes */
+	bool may_be_stale, taken;
+};
+
+static bool is_stale(const struct cpu *cpu, uint32_t address)
+{
+	uint32_t paddr = direct_data_paddr(cpu, address);
+
+	return paddr < cpu->bus->span && cpu->bus->marks[paddr / 4] & MARK_STALE_DATA;
+}
+
+static ALWAYS_INLINE bool run_insn(struct portable_run *run, const struct insn *insn,
+				   enum format format, enum opclass opclass, uint32_t variant)
+{
+	enum row_result result;
+
+	if (format & OPERAND_MEMORY) {
+		uint32_t address = run->loop.cpu->gpr[insn->a] + insn->immediate;
+
+		*run->addresses++ = address;
+		if (UNLIKELY(run->may_be_stale) && is_stale(run->loop.cpu, address))
+			return false;
+	}
+	result = run_row(&run->loop, insn, false, format, opclass, variant);
+	run->taken |= result == JUMPED;
+	return result != STOPPED;
+}
+
+/* Returns the first instruction that it has not run. Dispatch is threaded, as in interpreter.c. */
+// NOLINTNEXTLINE(readability-function-size, readability-function-cognitive-complexity)
+static const struct insn *run_insns(struct portable_run *shared, const struct insn *insn,
+				    const struct insn *end)
+{
+	static const void *const bodies[OP_UNDECODED + 1] = {
+#define INSN(name, ...) [OP_##name] = &&run_##name,
+#include "cpu/isa/insns.def"
+#undef INSN
+		[OP_UNDECODED] = &&stopped,
+	};
+	struct portable_run run = *shared;
+
+	if (insn == end)
+		return insn;
+	goto *bodies[insn->opcode];
+/* clang-format off */
+#define INSN(name, mnemonic, match, mask, format, timing, operation) \
+run_##name: \
+	if (!run_insn(&run, insn, FORMAT_##format, EXPAND_##operation)) \
+		goto stopped; \
+	run.loop.pc += 4; \
+	if (++insn == end) \
+		goto stopped; \
+	goto *bodies[insn->opcode];
+/* clang-format on */
+#include "cpu/isa/insns.def"
+#undef INSN
+stopped:
+	shared->addresses = run.addresses;
+	shared->loop.pc = run.loop.pc;
+	shared->loop.target = run.loop.target;
+	shared->taken = run.taken;
+	return insn;
+}
+
+/* Returns how many instructions ran. The only value that one of them can have is r1. */
+static ALWAYS_INLINE uint32_t run_block(struct portable_run *run,
+					const struct portable_block *block)
+{
+	struct cpu *cpu = run->loop.cpu;
+	const struct insn *insns = block->translation->insns;
+	const struct insn *end = insns + block->runnable;
+	const struct insn *next = insns;
+	uint32_t *values = run->addresses + block->access_count;
+
+	for (uint64_t left = block->with_values; UNLIKELY(left); left &= left - 1) {
+		const struct insn *setter = insns + __builtin_ctzll(left);
+
+		if (setter >= end)
+			break;
+		next = run_insns(run, next, setter);
+		if (left == block->with_values)
+			cpu->block.old_sp = cpu->gpr[STACK_POINTER];
+		if (next != setter || run_insns(run, setter, setter + 1) == setter)
+			return (uint32_t)(next - insns);
+		next++;
+		*values++ = cpu->block.new_sp = cpu->gpr[STACK_POINTER];
+	}
+	return (uint32_t)(run_insns(run, next, end) - insns);
+}
+
+static bool is_like_main(const struct cpu *cpu, uint32_t paddr)
+{
+	return !(paddr & PADDR_UNCACHED) &&
+	       cpu->bus->granules[paddr >> GRANULE_BITS] & GRANULE_LIKE_MAIN;
+}
+
+static ALWAYS_INLINE uint64_t run_guard(struct translator *translator, enum guard_kind kind,
+					uint64_t key, uint32_t paddr, struct guard guard)
+{
+	const struct timed_memory *memory = &translator->cpu->timed_memory;
+
+	if (LIKELY(cache_is_recent(kind == GUARD_LOAD ? &memory->dcache : &memory->icache, paddr)))
+		return key;
+	return guard_handlers[kind](memo_guards(translator->memo), key, paddr, guard,
+				    translator->frame.budget);
+}
+
+static ALWAYS_INLINE uint64_t run_fetch_guards(struct translator *translator, uint64_t key,
+					       const struct portable_block *block,
+					       const struct memo_path *path)
+{
+	uint32_t line_bytes = 1U << translator->cpu->timed_memory.icache.line_bits;
+	uint32_t paddr = path->paddr;
+
+	for (uint8_t left = path->guard_counts[SIDE_FETCH]; left--;) {
+		key = run_guard(translator, GUARD_LINE, key, paddr,
+				left ? (struct guard){ .index = left, .is_silent = true }
+				     : block->last_line);
+		paddr = (paddr & -line_bytes) + line_bytes;
+	}
+	for (uint8_t i = 0; i < path->target_count; i++)
+		key = run_guard(translator, GUARD_TARGET, key, path->targets[i],
+				(struct guard){ .index = i });
+	return key;
+}
+
+static ALWAYS_INLINE uint64_t run_data_guards(struct translator *translator, uint64_t key,
+					      const struct portable_block *block)
+{
+	const struct cpu *cpu = translator->cpu;
+	const uint32_t *addresses = block_addresses(translator);
+
+	for (uint32_t i = 0; i < block->access_count; i++) {
+		const struct portable_access *access = &block->accesses[i];
+		uint32_t paddr = direct_data_paddr(cpu, addresses[i]);
+
+		if (access->needs_main && UNLIKELY(!is_like_main(cpu, paddr)))
+			key |= key_flag(KEY_DEFERRED_DELAYS);
+		if (access->writes && hierarchy_exists(&cpu->config.timing.hierarchy))
+			key |= key_flag(KEY_DEFERRED_L2);
+		if (access->has_guard && UNLIKELY(paddr & PADDR_UNCACHED))
+			key |= key_flag(KEY_DEFERRED + SIDE_DATA);
+		else if (access->has_guard)
+			key = run_guard(translator, GUARD_LOAD, key, paddr, access->guard);
+	}
+	return key;
+}
+
+/* Returns the block's tag. */
+static ALWAYS_INLINE uint32_t time_exit(struct translator *translator,
+					const struct portable_block *block, enum exit_index exit)
+{
+	struct host_frame *frame = &translator->frame;
+	uint32_t path = block->paths[exit];
+	struct memo_entry *entry;
+
+	frame->key =
+		run_fetch_guards(translator, frame->key, block, memo_path(translator->memo, path));
+	frame->key = run_data_guards(translator, frame->key, block);
+	entry = (void *)(memo_table(translator->memo) + (uint32_t)frame->key + path);
+	if (UNLIKELY(entry->key != frame->key))
+		entry = time_block(translator, path);
+	frame->key = entry->next;
+	frame->budget -= entry->cost;
+	entry->uses++;
+	return entry->tag;
+}
+
+static ALWAYS_INLINE uint32_t check_entry(struct translator *translator,
+					  const struct portable_block *block)
+{
+	const struct block_key *key = &block->translation->key;
+	uint64_t budget = translator->frame.budget;
+
+	if (key->mode & BLOCK_IMMU &&
+	    UNLIKELY(translator->cpu->immu.soft[key->pc >> PAGE_BITS] != key->mapping))
+		return LEFT_FOR_MAPPING;
+	if (translator->memo)
+		return (int32_t)budget < (int32_t)block->worst_case ? LEFT_FOR_BUDGET : NOT_LEFT;
+	translator->frame.budget -= block->translation->untimed_cost;
+	return budget < block->translation->untimed_cost ? LEFT_FOR_BUDGET : NOT_LEFT;
+}
+
+static ALWAYS_INLINE void end_block_by(struct translator *translator,
+				       const struct portable_block *block, enum exit_index exit)
+{
+	const struct translation *translation = block->translation;
+	struct cpu *cpu = translator->cpu;
+	uint32_t tag = translator->memo ? time_exit(translator, block, exit) : block->untimed_tag;
+
+	cpu->previous_pc = translation->key.pc + 4 * (translation->count - 1);
+	if (cpu->recorder) {
+		*translator->frame.trace = tag;
+		translator->frame.trace += 1 + block->access_count;
+		for (uint64_t left = block->with_values; left; left &= left - 1)
+			translator->frame.trace++;
+	}
+	if (UNLIKELY(is_observed(cpu, CPU_EVENT_BRANCH)) && block->branches)
+		call_for_branch_event(translator, leave_value(translator, translation, exit));
+	if (UNLIKELY(block->reports_switch))
+		call_for_stack_switch(translator, 0);
+}
+
+/* The block that a jump by register leads to, or NULL. */
+static ALWAYS_INLINE const struct portable_block *find_target(const struct cpu *cpu)
+{
+	const struct translator_tables *tables = &cpu->translator_tables;
+	const struct jump_cache_entry *entry =
+		&tables->jump_cache[cpu->jump_target / 4 % JUMP_CACHE_ENTRIES];
+
+	return entry->key == (cpu->jump_target ^ tables->mode_key) ? entry->code : NULL;
+}
+
+/* Runs one block, and moves `*at` on to the next. Returns an enum leave_reason, or NOT_LEFT. */
+static ALWAYS_INLINE uint32_t run_and_follow(struct portable_run *run,
+					     const struct portable_block **at)
+{
+	struct translator *translator = run->translator;
+	const struct portable_block *block = *at;
+	const struct translation *translation = block->translation;
+	struct cpu *cpu = run->loop.cpu;
+	enum exit_index exit;
+	uint32_t done;
+
+	if (UNLIKELY(block->is_hooked))
+		call_for_function_hook(translator, translation->key.pc);
+	run->addresses = block_addresses(translator);
+	run->loop.pc = translation->key.pc;
+	run->taken = false;
+	done = run_block(run, block);
+	if (UNLIKELY(done < translation->count || !block->is_complete))
+		return (uint32_t)min_u64(done, block->jump);
+	exit = run->taken ? EXIT_TAKEN : EXIT_ONWARD;
+	if (!(translation->key.mode & MODE_IN_SLOT))
+		cpu->jump_target = run->taken ? run->loop.target : run->loop.pc + 4;
+	end_block_by(translator, block, exit);
+	if (block->jumps_by_register && !translation->slot_is_apart) {
+		*at = find_target(cpu);
+		return *at ? NOT_LEFT : LEFT_FOR_REGISTER_TARGET;
+	}
+	*at = (const void *)(translator->hot.code + block->links[exit]);
+	return block->links[exit] ? NOT_LEFT : LEFT_BY_EXIT + exit;
+}
+
+uint32_t run_portable(struct translator *translator, uint32_t code)
+{
+	struct cpu *cpu = translator->cpu;
+	const struct portable_block *block = (const void *)(translator->hot.code + code);
+	struct portable_run run = {
+		.translator = translator,
+		.loop = { .cpu = cpu,
+			  .bus = cpu->bus,
+			  .invariants = { plain_end(cpu), may_use_host_float(cpu) } },
+		.may_be_stale = block->translation->key.mode & MODE_STALE_DATA,
+	};
+
+	for (;;) {
+		const struct translation *translation = block->translation;
+		uint32_t reason = check_entry(translator, block);
+
+		if (LIKELY(reason == NOT_LEFT))
+			reason = run_and_follow(&run, &block);
+		if (UNLIKELY(reason != NOT_LEFT))
+			return leave_value(translator, translation, reason);
+	}
+}
