@@ -320,6 +320,11 @@ as_advised() {
 	[[ $(rows_of locks | head -n 1) == "$task|"*"|$cycle" ]]
 	click '#locks-table td a'
 	[[ $(fragment) == 'timeline?timeline.'* ]]
+	found=$(in_page "Array(12).fill(['Down', ...Array(9).fill('Left'), ...Array(9).fill('Right')]).flat().map(key => {
+		all('canvas')[0].dispatchEvent(new KeyboardEvent('keydown', {key: 'Arrow' + key}));
+		return all('.readout')[0].textContent;
+	}).join()")
+	[[ $found == *"longest wait of high"*"waited for spi_lock"* ]]
 	assemble overflow.elf "$DATA/overflow.S"
 	sim -q --mprofile overflow.elf
 	mprofiler --html page.html

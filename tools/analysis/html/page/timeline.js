@@ -108,6 +108,20 @@ function describeRun(each, lane) {
 	};
 }
 
+/** By task, as --tasks gives them. */
+const longestWaits = lazy(() => new Map(rowsOf("tasks").filter(row => row.longest_wait).map(row => {
+	const stretch = { from: Number(row.wait_cycle), to: Number(row.wait_cycle) + Number(row.longest_wait) };
+	const describe = () => ({
+		title: `The longest wait of ${row.task}`,
+		lines: [["from cycle", formatCount(stretch.from)], ["cycles", formatCount(row.longest_wait)],
+			...["waited_for", "holder", "meanwhile"].filter(name => row[name])
+				.map(name => [name.replace("_", " "), String(row[name])])],
+		links: [link(selectStretch(stretch), "Select this time")],
+	});
+
+	return [row.task, { ...stretch, describe }];
+})));
+
 class TimelinePicture {
 	/** @param {number} width */
 	constructor(width) {
@@ -125,7 +139,8 @@ class TimelinePicture {
 		});
 		this.height = y;
 		this.plot.height = y - TIME_AXIS_HEIGHT;
-		this.spots = spotRows(this.lanes.map(lane => [lane.heading, ...lane.runs]), 2);
+		this.spots = spotRows(this.lanes.map(lane =>
+			[lane.heading, ...[...lane.runs, ...lane.waits].sort((a, b) => a.from - b.from)]), 2);
 	}
 
 	/** @param {number} cycle */
@@ -147,15 +162,20 @@ class TimelinePicture {
 	layOut(lane, box) {
 		const isChosen = param(lane.key) === lane.name;
 		const shortest = NARROWEST_RUN * (this.span.to - this.span.from) / this.plot.width;
+		const wait = lane.key === "task" && longestWaits().get(lane.name);
+		/** @type {(stretch: Stretch) => Box} */
+		const boxOf = ({ from, to }) =>
+			({ ...box, x: this.xOf(from), width: Math.max(this.xOf(to) - this.xOf(from), 1) });
 		const runs = runsInView(lane, this.span, shortest).map(each => ({
 			...each,
 			isInScope: isInScope(each.longest.actor),
-			box: { ...box, x: this.xOf(each.from), width: Math.max(this.xOf(each.to) - this.xOf(each.from), 1) },
+			box: boxOf(each),
 			describe: () => describeRun(each, lane),
 		}));
 
 		return {
 			lane, isChosen, runs,
+			waits: wait && wait.to > this.span.from && wait.from < this.span.to ? [{ ...wait, box: boxOf(wait) }] : [],
 			heading: {
 				box,
 				describe: () => ({ title: lane.label, lines: [["cycles in the whole run", formatCount(lane.cycles)]] }),
@@ -172,11 +192,13 @@ class TimelinePicture {
 		const colours = new Map();
 
 		paintTimeAxis(pen, plot, this.span, true);
-		for (const { lane, heading, isChosen, runs } of this.lanes) {
+		for (const { lane, heading, isChosen, runs, waits } of this.lanes) {
 			pen.globalAlpha = 1;
 			paintBox(pen, heading.box, themeValue(isChosen ? "bar" : "panel"));
 			paintLabel(pen, heading.box, lane.label, themeValue(lane.key === "task" ? "accent" : "text"));
 			paintBox(pen, { ...heading.box, x: plot.x, width: plot.width }, themeValue("plot"));
+			for (const { box } of waits)
+				paintBox(pen, { ...box, y: centreOf(box).y, height: 1 }, themeValue("danger"));
 			for (const each of runs) {
 				const colour = runColour(lane, each.longest.actor.task);
 				const share = Math.min((each.cycles - each.asleep) / Math.max(each.to - each.from, shortest), 1);
@@ -285,6 +307,7 @@ function timelineView() {
 			button("Zoom to selection", () => setState(stretchChanges(stretchParam(), SPAN))), chart.zoomButtons(),
 		], hint("Drag to select a stretch of time, and click a name to select that; the other views follow. ",
 			"A bar's height is the share of its time that was spent running. ",
+			longestWaits().size ? "A red line is a task's longest wait. " : "",
 			resolution > 1 ? `Runs that start under ${formatCount(resolution)} cycles apart may be joined.` : "")),
 		leaderCards(),
 	];
