@@ -61,6 +61,10 @@ cached_program() {
 	agrees --timing=flat --set ic.ustates=3 --set dc.ustates=4 "$WORKLOADS/compress.or32"
 }
 
+@test "the cycles allow for what a serial shifter took" {
+	SHAPES=16,1,16 SLACK=2000 agrees -f "$SRCDIR/testsuite/timing/A-serial.cfg" "$WORKLOADS/compress.or32"
+}
+
 @test "another L2 is predicted exactly, also before SDRAM that had none" {
 	local board=(-f "$SRCDIR/testsuite/timing/litex-sdram.cfg")
 

@@ -290,8 +290,8 @@ link_small() {
 		void start(void)
 		{
 			for (int round = 1; round < 40; round++) {
-				for (volatile int i = 0; i < 70000; i++);
-				for (int i = 0; round % 13 == 0 && i < 20000; i++) table[i * 8 % 1024];
+				for (volatile int i = 0; i < 50000; i++);
+				for (int i = 0; i < 20000; i++) (round % 13 ? (volatile int *)0x30000 : table)[i * 8 % 1024];
 			}
 		}
 	END

@@ -27,7 +27,8 @@ struct path_code {
 	uint32_t insn_count, operand_count;
 	struct path_insn {
 		uint32_t word;
-		uint32_t access; /* enum access_bits */
+		uint16_t access; /* enum access_bits */
+		uint16_t shift;	 /* as in struct timed_insn */
 	} insns[];
 };
 

@@ -2,6 +2,7 @@
 
 #include "cpu/isa/decode.h"
 #include "cpu/isa/spr.h"
+#include "cpu/timing/pipeline.h"
 #include "support/trace/block.h"
 #include "support/trace/values.h"
 #include "tools/analysis/common/alloc.h"
@@ -22,17 +23,36 @@ struct chunk_step_facts {
 	bool is_plain;	/* its addresses are physical */
 };
 
+/* A serial shifter's operand is not recorded, but the stalls of each variant tell it. */
+static bool tells_variants_apart(const struct path_builder *builder)
+{
+	return builder->memsys->timing.shifter == SHIFTER_SERIAL;
+}
+
+static void add_shifts(const struct path_builder *builder, struct path_code *code,
+		       const struct trace_block *block)
+{
+	for (uint32_t i = 0; i < block->charge_count; i++) {
+		const struct charge *charge = &block->charges[i];
+		struct insn insn = decode(block->words[charge->insn]);
+
+		if (charge->what == CAUSE_MULDIV &&
+		    timing_needs_operand(&builder->memsys->timing, &insn))
+			code->insns[charge->insn].shift = (uint16_t)min_u64(charge->amount - 1, 31);
+	}
+}
+
 static void begin_chunk(void *self, const struct chunk *chunk)
 {
 	struct path_builder *builder = self;
 
 	builder->facts.count = 0;
-	must_extend(&builder->facts, chunk->code_count);
+	must_extend(&builder->facts,
+		    tells_variants_apart(builder) ? chunk->variant_count : chunk->code_count);
 	for (uint32_t i = 0; i < chunk->code_count; i++) {
 		const struct trace_block *block = &chunk->codes[i].block;
 		bool faults = block->flags & BLOCK_FETCH_FAULT;
 
-		builder->facts.items[i].insn_count = (uint8_t)block->insn_count;
 		builder->translated |= block->pc != block->physical_pc && !faults;
 		path_codes_set_words(&builder->codes, block->physical_pc, block->words,
 				     block->insn_count - faults);
@@ -58,18 +78,22 @@ static void find_branch(struct chunk_step_facts *facts, const struct trace_block
 			  !(accesses & ACCESS_WRITE);
 }
 
-static void describe(struct path_builder *builder, struct chunk_step_facts *facts,
-		     const struct chunk_code *code)
+static void describe(struct path_builder *builder, struct chunk_step_facts *facts, uint32_t variant)
 {
-	const struct trace_block *block = &code->block;
+	const struct chunk_code *code = builder->replay->chunk->variants[variant].code;
+	const struct trace_block with_stalls = chunk_block(builder->replay->chunk, variant);
+	const struct trace_block *block = &with_stalls;
 	union path_code_buffer kept = { .code = { CODE_BLOCK, block->pc, block->physical_pc,
 						  block->flags, .insn_count = block->insn_count,
 						  .operand_count = code->access_count } };
 
 	for (uint32_t i = 0; i < block->insn_count; i++)
-		kept.code.insns[i] = (struct path_insn){ block->words[i], block->accesses[i] };
+		kept.code.insns[i] = (struct path_insn){ block->words[i], block->accesses[i], 0 };
+	if (tells_variants_apart(builder))
+		add_shifts(builder, &kept.code, block);
 	facts->step = path_codes_add(&builder->codes, &kept.code) << STEP_SHIFT;
 	facts->pc = block->pc;
+	facts->insn_count = (uint8_t)block->insn_count;
 	facts->access_count = (uint8_t)code->access_count;
 	facts->is_plain = !(block->flags & BLOCK_DMMU);
 	facts->sets_mask = word_sets_mask(block->words[block->insn_count - 1]);
@@ -135,12 +159,12 @@ static ALWAYS_INLINE void keep_block(struct path_builder *builder,
 /* Skips a batch between windows. False, having done nothing, if the next window may start in it. */
 static bool skip_batch(struct path_builder *builder, const struct block_batch *batch)
 {
-	const struct replay_variant *variants = builder->replay->variants;
+	const struct chunk_variant *variants = builder->replay->chunk->variants;
 	int64_t left = builder->instructions_left;
 
 	for (uint32_t i = 0; i < batch->distinct_count; i++)
 		left -= (int64_t)batch->distinct[i].runs *
-			builder->facts.items[variants[batch->distinct[i].variant].code].insn_count;
+			variants[batch->distinct[i].variant].code->block.insn_count;
 	if (left >= 0)
 		builder->instructions_left = left;
 	return left >= 0;
@@ -150,15 +174,18 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 {
 	struct path_builder *builder = self;
 	const struct replay *replay = builder->replay;
+	const bool by_variant = tells_variants_apart(builder);
 
 	if (!builder->open && batch_is_whole(batch, range) && skip_batch(builder, batch))
 		return range.end;
 	for (uint32_t i = range.first; i < range.end; i++) {
-		uint32_t code = replay->variants[batch->variants[i]].code;
-		struct chunk_step_facts *facts = &builder->facts.items[code];
+		uint32_t variant = batch->variants[i];
+		struct chunk_step_facts *facts =
+			&builder->facts
+				 .items[by_variant ? variant : replay->variants[variant].code];
 
 		if (UNLIKELY(!facts->is_known))
-			describe(builder, facts, &replay->chunk->codes[code]);
+			describe(builder, facts, variant);
 		resolve_branch(builder, facts->pc);
 		if (UNLIKELY(builder->instructions_left <= 0) && !builder->branch.step) {
 			builder->instructions_left = WINDOW_INSTRUCTIONS;

@@ -30,7 +30,7 @@ struct path_builder {
 	bool translated; /* some code ran at another address than its physical one */
 
 	struct replay *replay;
-	VECTOR(struct chunk_step_facts) facts; /* for each code of the chunk */
+	VECTOR(struct chunk_step_facts) facts; /* for each code of the chunk, or each variant */
 	struct path *open;
 	int64_t instructions_left;
 	uint32_t tick_bit; /* STEP_IN_TICK, from a tick until interrupts may be on again */

@@ -1,7 +1,6 @@
 /*
  * A retimer puts a path (path.h) through the simulator's own timing model and caches, on a machine
- * that may differ from the recorded one. Two things that take time are not recorded, and are left
- * out: hardware TLB refills, and the amounts by which a serial shifter shifts.
+ * that may differ from the recorded one. Hardware TLB refills are not recorded, and are left out.
  */
 #ifndef TOOLS_ANALYSIS_WHATIF_RETIME_H
 #define TOOLS_ANALYSIS_WHATIF_RETIME_H

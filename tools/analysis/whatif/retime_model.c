@@ -84,7 +84,8 @@ static uint32_t request_fetch(struct model_run *run, enum cache_request request,
 
 	if (is_redundant(run, request, paddr, &response))
 		return response;
-	response = add_request(run, request == REQUEST_FETCH ? NODE_FETCH : NODE_AT, request, paddr);
+	response =
+		add_request(run, request == REQUEST_FETCH ? NODE_FETCH : NODE_AT, request, paddr);
 	note_fetch(run, paddr, response);
 	return response;
 }
@@ -92,8 +93,9 @@ static uint32_t request_fetch(struct model_run *run, enum cache_request request,
 static uint32_t request_control(struct model_run *run, enum cache_request request, uint32_t paddr)
 {
 	run->last_fetch.result = FETCH_UNKNOWN;
-	return run->code->spr ? add_request(run, NODE_CONTROL, request, run->code->operand_count - 1)
-			      : add_request(run, NODE_AT, request, paddr);
+	return run->code->spr
+		       ? add_request(run, NODE_CONTROL, request, run->code->operand_count - 1)
+		       : add_request(run, NODE_AT, request, paddr);
 }
 
 static uint32_t request_at(struct probe *probe, enum cache_request request, uint32_t paddr)
@@ -143,6 +145,7 @@ static struct timed_insn describe(const struct model_run *run, uint32_t index, b
 				 is_last ? flags : flags & ~faults);
 
 	timed.accessed = code->insns[index].access && !(timed.flags & BLOCK_DATA_FAULT);
+	timed.shift = (uint8_t)code->insns[index].shift;
 	timed.taken = taken && insn_info(&insn)->opclass == OPCLASS_BRANCH;
 	if (is_last && code->kind == CODE_BLOCK)
 		timed.exception = code->exception;
