@@ -11,9 +11,9 @@
 #define GUEST_LEFT 0x4004 /* rounds, stored after each */
 
 /* A loop that nothing leads to. Pass r3 counts down; that which r7 names reads through null. */
-#define GUEST_LOOP 0x5000
-#define GUEST_LOOP_LOAD 0x5008
-#define GUEST_LOOP_END 0x5020
+#define GUEST_LOOP 0x3100
+#define GUEST_LOOP_LOAD 0x3108
+#define GUEST_LOOP_END 0x3120
 #define GUEST_LOOP_DATA 0x8000 /* it reads this word, and writes the next */
 
 #define GUEST_ROUNDS 60
