@@ -139,12 +139,10 @@ static bool locate(struct cpu *cpu, struct attempt *attempt, enum width width, u
 	return true;
 }
 
-bool access_may_reach_device(struct cpu *cpu, const struct insn *insn)
+bool access_look_ahead(struct cpu *cpu, const struct insn *insn, uint32_t *physical)
 {
 	const uint32_t address = cpu->gpr[insn->a] + insn->immediate;
-	const bool write = insn_access(insn) & ACCESS_WRITE;
 	uint32_t mapping = 0;
-	const struct region *region;
 
 	if (address % datum_width(insn_datum(insn)))
 		return false;
@@ -153,8 +151,8 @@ bool access_may_reach_device(struct cpu *cpu, const struct insn *insn)
 		if (!mapping)
 			return false;
 	}
-	region = bus_find(cpu->bus, mapped_address(mapping, address));
-	return region && (!region_is_plain(region) || (write && region->write));
+	*physical = mapped_address(mapping, address);
+	return true;
 }
 
 /* MARK_RESERVED sends stores to the word to the slow path, so fast paths need not compare. */

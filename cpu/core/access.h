@@ -17,8 +17,8 @@ bool look_up_fetch(struct cpu *cpu, uint32_t *mapping);
 /* Runs a READ, WRITE or ATOMIC instruction. */
 void access_data(struct cpu *cpu, struct attempt *attempt);
 
-/* Whether that would reach more than plain memory. Makes the TLB search that the access would. */
-bool access_may_reach_device(struct cpu *cpu, const struct insn *insn);
+/* Where that would go, after the TLB search that it would make. False if it is not known yet. */
+bool access_look_ahead(struct cpu *cpu, const struct insn *insn, uint32_t *physical);
 
 /* The reservation of l.lwa, by physical address. */
 void set_reservation(struct cpu *cpu, uint32_t address);

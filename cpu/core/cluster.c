@@ -12,10 +12,19 @@
  * The quantum is how many cycles a core may run ahead of the others. It is a share of the time for
  * which they have not interacted, so an interaction is late or early by at most that share.
  */
-enum { TIMED_SHARE = 8, UNTIMED_SHARE = 4, LEAST_UNTIMED_QUANTUM = 64, MOST_QUANTUM = 1 << 15 };
+enum {
+	SHARED_BUS_SHARE = 64,
+	TIMED_SHARE = 8,
+	UNTIMED_SHARE = 4,
+	LEAST_UNTIMED_QUANTUM = 64,
+	MOST_QUANTUM = 1 << 15
+};
 
 /* A seed adds up to 2^n cycles to a quantum, for a random n below this. */
 enum { SEED_SCALES = 12 };
+
+/* Where cores compete for a bus, it instead stalls one turn in so many, for up to 2^n cycles. */
+enum { STALLED_TURNS = 128, STALL_SCALES = 7 };
 
 /* A shorter turn is stepped, if the fast paths would need preparing. */
 enum { LONG_TURN = 256 };
@@ -33,6 +42,11 @@ static bool is_dormant(const struct cpu *cpu)
 static uint64_t ready_time(const struct cpu *cpu)
 {
 	return is_dormant(cpu) ? cpu->clock->deadline : cpu->clock->now;
+}
+
+static bool spins_in_cache(const struct cpu *cpu)
+{
+	return cpu->member.spin_digest && cpu->member.spins_in_cache;
 }
 
 static void find_horizon(struct cluster *cluster)
@@ -64,6 +78,24 @@ static uint64_t next_random(struct cluster *cluster)
 	return bits ^ bits >> 31;
 }
 
+static bool shares_bus(const struct cpu *cpu)
+{
+	return cpu->config.timing.arbiter != ARBITER_NONE;
+}
+
+/* Whether more than one core may want the bus. */
+static bool finds_contention(const struct cluster *cluster)
+{
+	uint32_t count = 0;
+
+	if (!shares_bus(cluster->running))
+		return false;
+	FOR_EACH_CORE (cpu, cluster->running)
+		count += !is_dormant(cpu) && !spins_in_cache(cpu);
+	return count > 1 ||
+	       cluster->clock->now - cluster->last_interaction < SHARED_BUS_SHARE * LONG_TURN;
+}
+
 static uint64_t choose_quantum(struct cluster *cluster)
 {
 	const struct cpu *cpu = cluster->running;
@@ -71,6 +103,9 @@ static uint64_t choose_quantum(struct cluster *cluster)
 	uint64_t quantum = is_timed(cpu) ? quiet / TIMED_SHARE : quiet / UNTIMED_SHARE;
 	uint64_t bits;
 
+	if (shares_bus(cpu))
+		return finds_contention(cluster) ? 0
+						 : min_u64(quiet / SHARED_BUS_SHARE, MOST_QUANTUM);
 	quantum = min_u64(quantum, MOST_QUANTUM);
 	if (!cpu->config.schedule_seed)
 		return is_timed(cpu) ? quantum : max_u64(quantum, LEAST_UNTIMED_QUANTUM);
@@ -102,13 +137,60 @@ void cluster_after_interrupt(struct cpu *cpu)
 	cluster->must_yield = true;
 }
 
+void cluster_note_stalls(struct cluster *cluster)
+{
+	find_horizon(cluster);
+	cluster->must_yield = true;
+}
+
+void cluster_retire(struct cpu *cpu, struct attempt *attempt)
+{
+	struct cluster *cluster = cpu->cluster;
+	uint64_t began;
+
+	if (cluster->is_contended && attempt->access & ACCESS_READ)
+		shared_bus_await_store(cpu, attempt->data_paddr);
+	began = cpu->clock->now;
+	if (cluster->is_contended)
+		attempt->timed.tenures = &cluster->bus.log;
+	retire_attempt(cpu, attempt);
+	if (cluster->bus.log.count)
+		disturb_idle(cpu);
+	if (cluster->is_contended)
+		shared_bus_add(cpu, attempt, began);
+	if (cpu->member.bus_stalls[0] | cpu->member.bus_stalls[1])
+		shared_bus_charge(cpu);
+}
+
+static bool is_cached_by_spinner(const struct cpu *cpu, uint32_t address)
+{
+	FOR_OTHER_CORES (other, cpu)
+		if (spins_in_cache(other) && cache_holds(&other->timed_memory.dcache, address))
+			return true;
+	return false;
+}
+
+static bool access_must_be_in_order(struct cpu *cpu, const struct insn *insn)
+{
+	const struct region *region;
+	uint32_t address;
+
+	if (!access_look_ahead(cpu, insn, &address))
+		return false;
+	region = bus_find(cpu->bus, address);
+	if (!region_is_plain(region))
+		return region != NULL;
+	return insn_access(insn) & ACCESS_WRITE &&
+	       (region->write || is_cached_by_spinner(cpu, address));
+}
+
 static bool must_be_in_order(struct cpu *cpu, const struct insn *insn)
 {
 	if (insn->opcode == OP_nop)
 		return insn->immediate != 0;
 	if (insn->opcode == OP_mfspr)
 		return ((cpu->gpr[insn->a] | insn->immediate) & SPR_NUMBER_MASK) == SPR_TTCR;
-	return insn_access(insn) && access_may_reach_device(cpu, insn);
+	return insn_access(insn) && access_must_be_in_order(cpu, insn);
 }
 
 /* A fetch that has refilled the TLB cannot be taken back, as the walk's cycles would be lost. */
@@ -173,7 +255,7 @@ static void prepare_engine(struct cluster *cluster)
 
 	if (snoops)
 		snoop_filter_withdraw(cpu);
-	if ((is_timed(cpu) || cpu->recorder) && cluster->turn_end - cluster->turn_start < LONG_TURN) {
+	if ((is_timed(cpu) || cpu->recorder) && cluster->is_short) {
 		cpu->stepped_until = NEVER;
 		return;
 	}
@@ -188,11 +270,25 @@ static void prepare_engine(struct cluster *cluster)
 	}
 }
 
+static void look_for_spin(struct cpu *cpu)
+{
+	const uint32_t cached = BLOCK_ICACHE | BLOCK_DCACHE;
+	struct spin spin;
+	const bool spins = !power_is_asleep(&cpu->power) && cpu_find_spin(cpu, SPIN_STEPS, &spin);
+
+	cpu->member.spin_digest = spins ? spin_digest(&spin) : 0;
+	cpu->member.spins_in_cache =
+		spins && is_timed(cpu) && !spin.stores && (cpu->flags & cached) == cached;
+	for (uint32_t i = 0; cpu->member.spins_in_cache && i < spin.word_count; i++)
+		cpu->member.spins_in_cache =
+			cache_holds(&cpu->timed_memory.dcache, spin.words[i].physical_address);
+	cpu->member.next_look = cpu->clock->now + LONG_TURN;
+}
+
 static void end_turn(struct cluster *cluster)
 {
 	struct cpu *cpu = cluster->running;
 	const uint64_t length = cpu->clock->now - cluster->turn_start;
-	struct spin spin;
 
 	if (cluster->is_deferred && length < LONG_TURN)
 		cluster->last_interaction = cluster->clock->now;
@@ -200,10 +296,10 @@ static void end_turn(struct cluster *cluster)
 	cpu->member.instructions = cpu->totals.instructions;
 	cluster->changes += cpu->idle_disturbances != cluster->quiet_disturbances;
 	cpu->member.seen_changes = cluster->changes;
-	cpu->member.spin_digest = length >= SPIN_TURN && !power_is_asleep(&cpu->power) &&
-						  cpu_find_spin(cpu, SPIN_STEPS, &spin)
-					  ? spin_digest(&spin)
-					  : 0;
+	if (cluster->is_contended ? cpu->clock->now >= cpu->member.next_look : length >= SPIN_TURN)
+		look_for_spin(cpu);
+	else
+		cpu->member.spin_digest = 0;
 	if (cpu->recorder && cpu->stepped_until != NEVER)
 		end_block(cpu);
 }
@@ -233,17 +329,54 @@ static void review_spin(struct cluster *cluster)
 				 spin_digest(&spin) == cpu->member.spin_digest;
 	const bool is_quiet = still_spins && !spin.stores;
 
-	if (cpu->member.spin_digest && !still_spins)
+	if (cpu->member.spin_digest && !still_spins) {
 		cluster->last_interaction = cluster->clock->now;
+		cpu->member.spin_digest = 0;
+	}
 	if (!is_quiet && cpu->member.seen_changes != cluster->changes)
 		disturb_idle(cpu);
 	cluster->quiet_disturbances = is_quiet ? cpu->idle_disturbances : NEVER;
 }
 
+/* A core that spins in its cache stays behind those that may release it, and so is never late. */
+static uint64_t end_of_spin(const struct cluster *cluster)
+{
+	uint64_t end = NEVER;
+
+	FOR_OTHER_CORES (other, cluster->running)
+		if (!spins_in_cache(other))
+			end = min_u64(end, ready_time(other));
+	return end == NEVER ? NEVER : end + 1;
+}
+
+static void stall_at_random(struct cluster *cluster)
+{
+	const uint64_t bits = next_random(cluster);
+
+	if (bits % STALLED_TURNS == 0 && !power_is_asleep(&cluster->running->power))
+		shared_bus_stall(cluster->running,
+				 (bits >> 32) % (2U << (uint32_t)(bits >> 16) % STALL_SCALES),
+				 CAUSE_DBUS);
+}
+
+/* There is one L2 and one SDRAM, which the running core has in place of its own. */
+static void pass_hierarchy(struct cpu *from, struct cpu *to)
+{
+	struct hierarchy own;
+
+	if (!hierarchy_exists(&to->config.timing.hierarchy))
+		return;
+	own = to->timed_memory.hierarchy;
+	to->timed_memory.hierarchy = from->timed_memory.hierarchy;
+	from->timed_memory.hierarchy = own;
+}
+
 static void begin_turn(struct cluster *cluster)
 {
-	struct cpu *cpu = *cluster->current = cluster->running = choose_core(cluster);
+	struct cpu *cpu = choose_core(cluster);
 
+	pass_hierarchy(cluster->running, cpu);
+	*cluster->current = cluster->running = cpu;
 	cluster_catch_up(cpu);
 	find_horizon(cluster);
 	review_spin(cluster);
@@ -252,6 +385,14 @@ static void begin_turn(struct cluster *cluster)
 	cluster->turn_start = cpu->clock->now;
 	cluster->turn_end = NEVER;
 	shorten_turn(cluster);
+	if (spins_in_cache(cpu))
+		cluster->turn_end = min_u64(cluster->turn_end, end_of_spin(cluster));
+	cluster->is_contended =
+		finds_contention(cluster) && cluster->horizon - cpu->clock->now < MOST_QUANTUM;
+	cluster->is_short =
+		cluster->is_contended || cluster->turn_end - cluster->turn_start < LONG_TURN;
+	if (cluster->is_contended && cpu->config.schedule_seed)
+		stall_at_random(cluster);
 	prepare_engine(cluster);
 }
 
@@ -432,12 +573,17 @@ void cluster_snapshot(struct cluster *cluster, struct snapshot *snapshot)
 	snapshot_part(snapshot, "schedule");
 	SNAPSHOT_NUMBER(snapshot, "running", running, cluster->count - 1);
 	snapshot_fields(snapshot, fields, cluster);
+	SNAPSHOT_NUMBER(snapshot, "is_short", cluster->is_short, 1);
+	SNAPSHOT_NUMBER(snapshot, "is_contended", cluster->is_contended,
+			shares_bus(cluster->running));
 	if (!snapshot->epoch)
 		SNAPSHOT_NUMBER(snapshot, "turns", cluster->turns, INT64_MAX);
-	if (!snapshot->loading)
-		return;
 	snapshot_require(snapshot, cluster->last_interaction <= cluster->clock->now,
 			 "last_interaction");
+	if (shares_bus(cluster->running))
+		shared_bus_snapshot(&cluster->bus, cluster->count, snapshot);
+	if (!snapshot->loading)
+		return;
 	*cluster->current = cluster->running = cluster->cores[running];
 	cluster->quiet_disturbances = NEVER;
 	swa_log_clear(cluster->running);

@@ -6,6 +6,7 @@
 #ifndef CPU_CORE_CLUSTER_H
 #define CPU_CORE_CLUSTER_H
 
+#include "cpu/core/shared_bus.h"
 #include "cpu/core/swa_log.h"
 #include "support/base/snapshot.h"
 
@@ -18,6 +19,10 @@ struct cluster_member {
 	uint64_t seen_changes; /* cluster->changes at that time */
 	/* After its last turn that ran any: its own instruction count, and that of all cores. */
 	uint64_t instructions, position;
+	uint64_t next_look;  /* for a spin, while turns are too short to look after each */
+	bool spins_in_cache; /* so that it needs no bus */
+	uint32_t last_store;
+	uint32_t bus_stalls[2];	    /* of fetch and data: in its clock, but not yet charged */
 	uint64_t instruction_limit; /* see cpu_limit_core */
 	bool is_published;	    /* see snoop_filter.h */
 };
@@ -35,6 +40,9 @@ struct cluster {
 	uint64_t turn_start;
 	uint64_t last_interaction;
 	uint64_t random;
+	bool is_short;
+	bool is_contended; /* other cores compete for the bus in this turn */
+	struct shared_bus bus;
 	bool is_deferred; /* the running core waits for the others to catch up */
 
 	uint64_t turn_limit;
@@ -75,12 +83,18 @@ static inline bool cluster_recalls_core(const struct cluster *cluster)
 
 /*
  * Call once an instruction is fetched. True if it must wait for the other cores to catch up, as it
- * reads the time, or reaches a device or the host.
+ * reads the time, reaches a device or the host, or may end the spin of another core.
  */
 bool cluster_defers(struct cpu *cpu, const struct attempt *attempt);
 
 /* Whether that is sure to happen to the next instruction, as far as can be told without a fetch. */
 bool cluster_will_defer(struct cpu *cpu);
+
+/* retire_attempt, for a core that may share its bus. */
+void cluster_retire(struct cpu *cpu, struct attempt *attempt);
+
+/* Call after shared_bus_stall, which changes the cores' times. */
+void cluster_note_stalls(struct cluster *cluster);
 
 /* The running core has done something that another one will notice, so turns become short. */
 void cluster_note_interaction(struct cluster *cluster);

@@ -201,6 +201,10 @@ static void visit_member(struct cpu *cpu, struct snapshot *snapshot)
 	snapshot_part(snapshot, "turns");
 	SNAPSHOT_NUMBER(snapshot, "now", cpu->clock->now, INT64_MAX);
 	SNAPSHOT_NUMBER(snapshot, "spin_digest", cpu->member.spin_digest, UINT64_MAX);
+	SNAPSHOT_NUMBER(snapshot, "next_look", cpu->member.next_look, UINT64_MAX);
+	SNAPSHOT_NUMBER(snapshot, "spins_in_cache", cpu->member.spins_in_cache, 1);
+	SNAPSHOT_NUMBER(snapshot, "last_store", cpu->member.last_store, UINT32_MAX);
+	snapshot_numbers(snapshot, "bus_stalls", cpu->member.bus_stalls, 4, 2, INT32_MAX);
 	SNAPSHOT_NUMBER(snapshot, "instructions", cpu->member.instructions, INT64_MAX);
 	SNAPSHOT_NUMBER(snapshot, "position", cpu->member.position, INT64_MAX);
 	visit_core(cpu, snapshot);

@@ -20,9 +20,12 @@ static void on_transferred(void *self, const struct bus_transfer *transfer)
 	struct cpu *cpu = running_core(self);
 	const struct region *region = bus_find(cpu->bus, transfer->address);
 
-	if (region && !transfer->is_local && cpu->config.timing.arbiter != ARBITER_NONE) {
-		disturb_idle(cpu);
-		pipeline_share_bus(&cpu->config.timing, &cpu->pipeline, region,
+	FOR_EACH_CORE (core, cpu) {
+		if (!region || transfer->is_local || core->config.timing.arbiter == ARBITER_NONE ||
+		    (core != cpu && power_is_asleep(&core->power)))
+			continue;
+		disturb_idle(core);
+		pipeline_share_bus(&core->config.timing, &core->pipeline, region,
 				   (transfer->size + 3) / 4);
 	}
 	RECORD(cpu, TRACE_DMA, transfer->address, transfer->size, transfer->master,

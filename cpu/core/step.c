@@ -261,7 +261,10 @@ void cpu_step(struct cpu *cpu)
 			run(cpu, &attempt);
 	}
 	cpu->function_hooks.fired = false;
-	retire_attempt(cpu, &attempt);
+	if (UNLIKELY(cpu->cluster))
+		cluster_retire(cpu, &attempt);
+	else
+		retire_attempt(cpu, &attempt);
 	if (UNLIKELY(cpu->coherence.own_line.used))
 		coherence_keep_own_line(cpu);
 	if (attempt.timed.exception)

@@ -73,6 +73,8 @@ struct timing_model {
 			 struct snapshot *snapshot);
 	void (*idle)(void *state, int32_t cycles);
 	void (*share_bus)(const struct timing_config *config, void *state, int32_t cycles);
+	/* A model that has this also logs its tenures, and so can share a bus with other cores. */
+	void (*delay_stores)(void *state, int32_t cycles);
 	uint32_t (*backlog)(const struct timing_config *config, const void *state,
 			    uint32_t slowest);
 	bool (*icache_is_active)(const void *state);

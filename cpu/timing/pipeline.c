@@ -105,6 +105,12 @@ void pipeline_share_bus(const struct timing_config *config, struct pipeline *pip
 						(int32_t)min_u64(cycles, MOST_WAIT / 2));
 }
 
+void pipeline_delay_stores(const struct timing_config *config, struct pipeline *pipeline,
+			   uint64_t cycles)
+{
+	timing_model(config)->delay_stores(pipeline, (int32_t)min_u64(cycles, MOST_WAIT / 2));
+}
+
 void pipeline_idle(const struct timing_config *config, struct pipeline *pipeline, uint64_t cycles)
 {
 	/* The cap is longer than anything can be outstanding, and short enough to compute with. */

@@ -36,9 +36,22 @@ static inline bool insn_is_shift(const struct insn *insn)
 		info->variant == LOGIC_SRA || info->variant == LOGIC_ROR);
 }
 
+enum tenure_kind { TENURE_FETCH, TENURE_LOAD, TENURE_STORES };
+
+/* The tenures (system_bus.h) that timing one instruction has added, in the model's times. */
+struct tenure_log {
+	uint32_t count;
+	struct logged_tenure {
+		enum tenure_kind kind;
+		int32_t requested; /* LONG_AGO if this only lengthens the data port's last one */
+		int32_t granted, released;
+	} tenures[16];
+};
+
 /* One attempt to run an instruction. */
 struct timed_insn {
-	struct insn insn; /* OP_illegal if the fetch failed */
+	struct insn insn;	    /* OP_illegal if the fetch failed */
+	struct tenure_log *tenures; /* NULL unless other cores compete for the bus */
 	uint32_t pc;
 	uint32_t paddr;	    /* of the instruction; see PADDR_UNCACHED */
 	uint32_t flags;	    /* enum block_flags: the modes before it, and its own faults */
@@ -50,6 +63,12 @@ struct timed_insn {
 	bool accessed; /* a load or store reached the bus: no fault, and no failed l.swa */
 	bool taken;    /* a conditional branch was taken */
 };
+
+static inline void log_tenure(const struct timed_insn *insn, struct logged_tenure tenure)
+{
+	if (insn->tenures && insn->tenures->count < ARRAY_LENGTH(insn->tenures->tenures))
+		insn->tenures->tenures[insn->tenures->count++] = tenure;
+}
 
 /* An instruction that did not fail. An SPR named by a register alone is taken to be SR. */
 static inline struct timed_insn plain_timed_insn(const struct insn *insn, uint32_t pc,
@@ -120,6 +139,10 @@ bool pipeline_icache_is_active(const struct timing_config *config, const struct 
 /* A device has moved this many words by DMA, to or from this memory. */
 void pipeline_share_bus(const struct timing_config *config, struct pipeline *pipeline,
 			const struct region *region, uint32_t words);
+
+/* Only for a model that has it: the buffered stores get the bus this much later. */
+void pipeline_delay_stores(const struct timing_config *config, struct pipeline *pipeline,
+			   uint64_t cycles);
 
 /* The processor slept for this long. */
 void pipeline_idle(const struct timing_config *config, struct pipeline *pipeline, uint64_t cycles);

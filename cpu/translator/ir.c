@@ -154,7 +154,8 @@ static bool add_insn(struct block_ir *ir, struct cpu *cpu, uint32_t physical_pc,
 	/* A write to r0 changes MODE_R0_IN_USE. */
 	ir->methods[ir->count] = ir->writes[ir->count] & 1 ? BY_STEP : method_for(insn, mode);
 	if (ir->methods[ir->count] == BY_STEP || uses_absent_spr(cpu, insn) ||
-	    timing_needs_operand(&cpu->config.timing, insn))
+	    timing_needs_operand(&cpu->config.timing, insn) ||
+	    (cpu->cluster && insn->opcode == OP_swa))
 		return false;
 	if (insn_is_jump(insn))
 		ir->jump = ir->count;

@@ -7,7 +7,7 @@ load console
 load cores
 
 setup_file() {
-	for name in busy locks patch race ring timers; do
+	for name in busy locks patch phases race ring timers; do
 		cores_guest "$BATS_FILE_TMPDIR/$name.elf" $name
 	done
 }
@@ -84,8 +84,8 @@ stuck() {
 }
 
 @test "timed runs are the same on both engines, recorded or not, and restored or not" {
-	cores_guest phases.elf phases
-	for options in --timing=mor1kx '--timing=flat --schedule-seed=3' '--set=dc.nways=1' '--set=dc.nways=4'; do
+	for options in --timing=mor1kx '--timing=flat --schedule-seed=3' '--set=dc.nways=1' '--set=dc.nways=4' \
+		--set=bus.arbiter=wb_intercon '--set=bus.arbiter=litex --set=l2.enabled=1 --set=sdram.enabled=1 --schedule-seed=1'; do
 		read -ra options <<<"--cores=3 $options"
 		timed "${options[@]}" --stats=plain.json phases.elf
 		for engine in translator interpreter; do
@@ -97,6 +97,16 @@ stuck() {
 	export ENGINES='translator translator interpreter'
 	resumes_alike 4 6 /dev/null -f "$CORES/board.cfg" --cores=3 phases.elf
 	resumes_alike 5 4 /dev/null -f "$CORES/board.cfg" --cores=3 patch.elf
+	resumes_alike 6 4 /dev/null -f "$CORES/board.cfg" --cores=3 --set=bus.arbiter=litex --set=l2.enabled=1 locks.elf
+}
+
+@test "cores that share a bus wait for it, and find each other's lines in the L2" {
+	timed --cores=1 --set=bus.arbiter=litex --set=l2.enabled=1 --stats=one.json phases.elf
+	timed --cores=2 --set=bus.arbiter=litex --set=l2.enabled=1 --stats=two.json phases.elf
+	holds two.json ".cores[0].causes.dbus > 10 * $(jq .causes.dbus one.json) and
+		.il2misses < 1.5 * $(jq .il2misses one.json) and .cores[0].cycles == (.cores[0].causes | add)"
+	refuses 'need a bus.arbiter' timed --cores=2 --set=l2.enabled=1 phases.elf
+	refuses 'cannot share a bus' timed --cores=2 --set=bus.arbiter=litex --timing=or1200 phases.elf
 }
 
 @test "seeds give other interleavings, and each repeats" {

@@ -51,3 +51,9 @@ no_row_has() {
 	"$TIMING/error-table" <"$BATS_FILE_TMPDIR/interpreter" >table
 	diff table <(sed -n '/^| System or programs | Rows /,/^| All /p' "$SRCDIR/doc/reference/timing.md")
 }
+
+@test "two cores are within 1% of the RTL if they share only the bus, and 5% if they share lines" {
+	needs_the_manuals_compiler
+	"$TIMING/cores/compare" "$BUILD/sim" | tee "$BATS_TEST_TMPDIR/rows"
+	awk '$5 * $5 > ($2 == "bus" ? 1 : 25) { exit 1 } END { if (NR != 14) exit 1 }' "$BATS_TEST_TMPDIR/rows"
+}

@@ -280,9 +280,6 @@ static bool attach_engines(const struct machine *machine, struct error *err)
 	bool translates = machine->setup.engine == ENGINE_TRANSLATOR;
 	struct error why;
 
-	/* A translated l.swa does not yet know of other cores' reservations. */
-	if (machine->processor.core_count > 1)
-		return true;
 	for (uint32_t core = 0; core < machine->processor.core_count; core++) {
 		struct cpu *cpu = cpu_core(machine->cpu, core);
 

@@ -132,13 +132,17 @@ bool add_ompic(struct config *config, const struct cpu_config *cpu, struct error
 bool check_cores(const struct config *config, const struct cpu_config *cpu, struct error *err)
 {
 	const struct section *section = config_section(config, "cpu");
+	const char *origin = section_setting(section, "cores")->origin;
 
 	if (cpu->core_count == 1)
 		return !cpu->schedule_seed ||
 		       fail(err, "%s: one core has no schedule to vary; add --cores=N",
 			    section_setting(section, "schedule_seed")->origin);
-	if (cpu->timing.arbiter != ARBITER_NONE || hierarchy_exists(&cpu->timing.hierarchy))
-		return fail(err, "%s: several cores cannot yet share an arbiter, an L2 or SDRAM",
-			    section_setting(section, "cores")->origin);
-	return true;
+	if (cpu->timing.arbiter != ARBITER_NONE && !timing_model(&cpu->timing)->delay_stores)
+		return fail(err,
+			    "%s: the %s timing model cannot share a bus with other cores; use "
+			    "mor1kx, or set bus.arbiter=none",
+			    origin, timing_model_names[cpu->timing.model]);
+	return cpu->timing.arbiter != ARBITER_NONE || !hierarchy_exists(&cpu->timing.hierarchy) ||
+	       fail(err, "%s: several cores need a bus.arbiter to share an L2 or SDRAM", origin);
 }

@@ -47,6 +47,7 @@ static ALWAYS_INLINE int32_t start_transaction(struct mor1kx_step *step,
 		hierarchy_exists(&config->hierarchy) ? request_at(step, l2_request, paddr) : 0;
 
 	step->fetch_wait += granted - request;
+	log_tenure(step->insn, (struct logged_tenure){ TENURE_FETCH, request, granted, granted });
 	if (traffic)
 		*response |= finish_l2_request(config, step->probe, MASTER_FETCH, traffic, granted,
 					       step->cost);
@@ -55,6 +56,10 @@ static ALWAYS_INLINE int32_t start_transaction(struct mor1kx_step *step,
 
 static inline void end_transaction(struct mor1kx_step *step, int32_t acknowledged)
 {
+	struct tenure_log *log = step->insn->tenures;
+
+	if (UNLIKELY(log))
+		log->tenures[log->count - 1].released = acknowledged + 1;
 	if (step->config->arbiter != ARBITER_NONE)
 		fetch_release_bus(step, acknowledged);
 }

@@ -386,6 +386,24 @@ struct occupancy_times memory_occupy(const struct mor1kx_step *step, struct data
 	return stage.times;
 }
 
+/* Logs what the operation has added to the data port's use of the bus. */
+static void log_data_tenure(const struct mor1kx_step *step, const struct memory_op *operation,
+			    const struct data_port *before, const struct data_port *after,
+			    int32_t request)
+{
+	const bool is_new = request != LONG_AGO;
+
+	if (after->bus.holder != MASTER_DATA || after->bus.released == before->bus.released)
+		return;
+	log_tenure(step->insn,
+		   (struct logged_tenure){
+			   operation->kind == OPERATION_LOAD ? TENURE_LOAD : TENURE_STORES, request,
+			   is_new ? bus_grant(step->config, before->bus, MASTER_DATA, request)
+				  : before->bus.released,
+			   after->bus.released });
+}
+
+/* A held operation is logged when it is first timed, unless it is a store, which does not wait. */
 static struct occupancy_times run_and_log(struct mor1kx_step *step,
 					  const struct memory_op *operation, int32_t entry,
 					  struct cost *cost)
@@ -396,6 +414,9 @@ static struct occupancy_times run_and_log(struct mor1kx_step *step,
 
 	if (operation->kind != OPERATION_NONE)
 		log_operation(step, &before, operation, entry, times);
+	if (UNLIKELY(step->insn->tenures) &&
+	    (operation != &step->pipeline->pending || operation->kind == OPERATION_STORE))
+		log_data_tenure(step, operation, &before, &step->pipeline->data, times.request);
 	return times;
 }
 
@@ -422,6 +443,10 @@ int32_t memory_dry_run(const struct mor1kx_step *step, const struct memory_op *o
 		       int32_t entry)
 {
 	struct data_port copy = step->pipeline->data;
+	const struct occupancy_times times =
+		memory_occupy(step, &copy, operation, entry, step->cost);
 
-	return memory_occupy(step, &copy, operation, entry, step->cost).done;
+	if (UNLIKELY(step->insn->tenures) && operation->kind != OPERATION_STORE)
+		log_data_tenure(step, operation, &step->pipeline->data, &copy, times.request);
+	return times.done;
 }

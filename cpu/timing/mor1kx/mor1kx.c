@@ -290,6 +290,19 @@ static void mor1kx_share_bus(const struct timing_config *config, void *state, in
 	tenure_occupy(config, &pipeline->data.bus, cycles);
 }
 
+static void mor1kx_delay_stores(void *state, int32_t cycles)
+{
+	struct mor1kx_state *pipeline = state;
+	struct data_port *data = &pipeline->data;
+
+	if (store_queue_is_empty(&data->stores))
+		return;
+	pipeline->log = (struct operation_log){ 0 };
+	data->stores.drained += cycles;
+	if (data->bus.holder == MASTER_DATA)
+		data->bus.released = data->stores.drained + 1;
+}
+
 /* The most cycles from one fetch to the next in the same line, which may have to wake the cache. */
 enum { WORST_HIT = 3 };
 
@@ -397,6 +410,7 @@ const struct timing_model mor1kx_timing = {
 	.snapshot = mor1kx_snapshot,
 	.idle = mor1kx_idle,
 	.share_bus = mor1kx_share_bus,
+	.delay_stores = mor1kx_delay_stores,
 	.backlog = mor1kx_backlog,
 	.icache_is_active = mor1kx_icache_is_active,
 	.open_questions = mor1kx_open_questions,

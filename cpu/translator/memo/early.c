@@ -125,7 +125,8 @@ static uint64_t look_up_revealed(struct guards *guards, uint64_t key, uint32_t p
 	if (cache_is_recent(&memory->dcache, paddr) && slot != NO_SLOT)
 		return key ^ signature_of(slot, FOUND_REFILLED);
 	if (in_refill || !can_undo(&memory->dcache) || !range_contains(guards->main, paddr) ||
-	    memory->stale_data.count || is_entangled(guards, paddr, guard, budget))
+	    memory->stale_data.count || timed_memory_was_snooped(memory, paddr) ||
+	    is_entangled(guards, paddr, guard, budget))
 		return deferring(key, SIDE_DATA);
 	return look_up(guards, SIDE_DATA, key, paddr, guard, budget);
 }

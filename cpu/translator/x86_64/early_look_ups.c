@@ -293,6 +293,11 @@ static void emit_miss(const struct look_up_code *c)
 	if (c->side == SIDE_DATA && c->cache->ways > 1)
 		leave_if_entangled(c);
 	find_victim(c);
+	if (c->side == SIDE_DATA && c->cpu->cluster) {
+		/* This may be a coherence miss. */
+		x86_alu(x, CMP, DWORD, element(c, c->cpu->snooped_lines, REG_PLACE, 4), imm(0));
+		x86_jump(x, IF_NOT_EQUAL, c->to_handler);
+	}
 	log_look_up(c, RCX);
 	x86_alu(x, AND, DWORD, reg(RAX), imm(~3U));
 	x86_mov(x, DWORD, missed(c), reg(RAX));
