@@ -84,6 +84,20 @@ uint32_t tick_read(const struct tick *tick, uint32_t number)
 	return number == SPR_TTCR ? count_at(tick, tick->clock->now) : 0;
 }
 
+struct tick_line tick_line_from(const struct tick *tick, uint64_t cycle)
+{
+	struct tick_line line = { count_at(tick, cycle), 1, UINT32_MAX };
+	uint32_t to_match = (tick->ttmr - line.count) & TTMR_PERIOD;
+
+	if (cycle < tick->counted_at)
+		line.span = 0;
+	else if (mode_of(tick) == TICK_STOPPED || (mode_of(tick) == TICK_ONE_SHOT && !to_match))
+		line.slope = 0;
+	else if (mode_of(tick) != TICK_CONTINUOUS)
+		line.span = to_match;
+	return line;
+}
+
 void tick_write(struct tick *tick, uint32_t number, uint32_t value, uint32_t lag)
 {
 	catch_up(tick, tick->clock->now + lag);

@@ -25,6 +25,13 @@ struct tick {
 void tick_init(struct tick *tick, struct clock *clock, uint32_t lookahead);
 uint32_t tick_read(const struct tick *tick, uint32_t number);
 
+/* TTCR from some cycle on: `count` then, and `slope` more in each of the next `span` cycles. */
+struct tick_line {
+	uint32_t count, slope, span;
+};
+
+struct tick_line tick_line_from(const struct tick *tick, uint64_t cycle);
+
 /* Takes effect `lag` cycles from now, which must be no later than the next access. */
 void tick_write(struct tick *tick, uint32_t number, uint32_t value, uint32_t lag);
 

@@ -2,11 +2,12 @@
 #ifndef CPU_CORE_TRANSLATOR_TABLES_H
 #define CPU_CORE_TRANSLATOR_TABLES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "support/trace/trace.h"
 
-enum { JUMP_CACHE_ENTRIES = 1 << 15, MEMO_TABLE_ROOM = 25 << 20 };
+enum { JUMP_CACHE_ENTRIES = 1 << 15, MEMO_TABLE_ROOM = 33 << 20 };
 
 /*
  * The jump cache gives the code for the target of a jump by register. An entry's key is the address
@@ -31,11 +32,22 @@ struct window_move {
 	uint32_t address;
 };
 
+/*
+ * TTCR as a function of the cycles that are left of the budget: `count - (left & slope_mask)`,
+ * while at least `least_left` are. See cpu/translator/timer.c.
+ */
+struct timer_line {
+	uint32_t count, slope_mask;
+	int32_t least_left;
+	bool is_unknown; /* the last call_for_timer could not tell the time */
+};
+
 struct translator_tables {
 	/* The host's stack pointer with no guest call pending, and with as many as are allowed. */
 	uintptr_t empty_stack, full_stack;
 	uint32_t mode_key;
 	uint32_t fixed_sr_bits; /* translated code leaves changes of these to cpu_step */
+	struct timer_line timer;
 	uint32_t window_misses;
 	struct window_move window_move; /* set by translated code before it returns to C */
 	/* A timed block's addresses, if nothing records them. */

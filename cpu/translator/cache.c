@@ -136,6 +136,15 @@ void link_register_jumps(struct translator *translator, const struct translation
 	};
 }
 
+uint32_t cached_code(const struct translator *translator, uint32_t pc)
+{
+	const struct jump_cache_entry *entry = jump_cache_entry(translator, pc);
+
+	if (pc % 4 || entry->key != (pc ^ translator->cpu->translator_tables.mode_key))
+		return 0;
+	return (uint32_t)((const uint8_t *)entry->code - translator->buffer.executable);
+}
+
 void unlink_translation(struct translator *translator, struct translation *translation)
 {
 	for (struct translation_exit *exit = translation->incoming; exit;

@@ -47,6 +47,7 @@ void withhold_budget(struct translator *translator)
 {
 	uint64_t amount = budget_left(translator) << (translator->memo ? 0 : 2 * FIELD_BITS);
 
+	forget_timer(translator);
 	translator->withheld += amount;
 	translator->frame.budget -= amount;
 }

@@ -60,6 +60,13 @@ struct block_key {
 	uint32_t mode;	  /* enum mode_bits */
 };
 
+/* With this key at a timed block's read of TTCR, the block has taken `cost` of the budget by then.
+ */
+struct timer_read {
+	uint64_t key;
+	uint32_t cost;
+};
+
 struct translation {
 	struct block_key key;
 	uint32_t code;
@@ -69,6 +76,7 @@ struct translation {
 	uint64_t untimed_cost;		  /* what it takes from the budget register */
 	uint8_t guard_counts[SIDE_COUNT]; /* as in struct memo_path */
 	uint32_t prefixes;		  /* the first of a list in translator.prefixes, plus one */
+	struct timer_read timer_read;
 	struct translation_exit exits[EXIT_COUNT];
 	struct translation_exit *incoming;
 	struct translation *next_at_address, *next_in_page;
@@ -104,9 +112,9 @@ struct translator {
 	struct host_frame frame;
 	struct cpu *cpu;
 	const struct backend *backend;
-	struct memo *memo; /* NULL if untimed */
-	uint64_t granted;  /* a timed run's budget; what is gone of it is the time since, plus the
-			      backlog */
+	struct memo *memo;     /* NULL if untimed */
+	uint64_t granted;      /* a run's budget; what is gone of it is the time since, plus any
+				  backlog */
 	uint32_t block_number; /* the high half of that budget, which counts down from run to run */
 	uint64_t withheld;     /* cycles taken from the budget only to make the code leave early */
 
@@ -165,6 +173,8 @@ bool has_room(const struct translator *translator);
 void link_exit(struct translator *translator, struct translation_exit *exit,
 	       struct translation *to);
 void link_register_jumps(struct translator *translator, const struct translation *to);
+/* The position that the jump cache has for this address in the present mode, or 0. */
+uint32_t cached_code(const struct translator *translator, uint32_t pc);
 void unlink_translation(struct translator *translator, struct translation *translation);
 
 /* calls.c: what translated code calls. `argument` is (translation << REASON_BITS) | index. */
@@ -173,6 +183,10 @@ void call_for_instruction(struct translator *translator, uint32_t argument);
 void call_for_function_hook(struct translator *translator, uint32_t pc);
 void call_for_stack_switch(struct translator *translator, uint32_t unused);
 void call_for_branch_event(struct translator *translator, uint32_t argument);
+
+/* timer.c. The call sets the instruction's register, or else timer_line.is_unknown. */
+void call_for_timer(struct translator *translator, uint32_t argument);
+void forget_timer(struct translator *translator);
 
 /* Makes the code return to C before the next block. */
 void withhold_budget(struct translator *translator);
@@ -184,6 +198,10 @@ uint32_t prepare_timing(struct cpu *cpu, struct translation *translation, bool i
 
 /* For a block that is not in the memo's table. Of the frame, it may change the budget. */
 struct memo_entry *time_block(struct translator *translator, uint32_t path);
+
+/* What the running block's first instructions take from the budget. False if a walk must tell. */
+bool foresee_timing(struct translator *translator, const struct translation *translation,
+		    uint32_t count, uint32_t *cost);
 
 /* At a bail-out: takes the first `count` instructions from the frame, in place of the block. */
 void time_prefix(struct translator *translator, struct translation *translation, uint32_t count);

@@ -75,6 +75,11 @@ uint32_t count_accesses(const struct insn *insns, uint32_t count);
 /* Whether this l.mtspr writes to a TLB, provided that rA adds only an index to the SPR's number. */
 bool insn_writes_tlb(const struct insn *insn);
 
+static inline bool insn_reads_timer(const struct insn *insn)
+{
+	return insn->opcode == OP_mfspr && !insn->a && insn->immediate == SPR_TTCR;
+}
+
 /* values.c. Fills in `values`, from `methods` and `needed`. */
 void ir_find_values(struct block_ir *ir, uint32_t pc, bool r0_is_zero);
 

@@ -57,6 +57,16 @@ struct memo_entry *time_block(struct translator *translator, uint32_t path)
 	return LIKELY(result) ? result : run_out_of_memory(translator);
 }
 
+bool foresee_timing(struct translator *translator, const struct translation *translation,
+		    uint32_t count, uint32_t *cost)
+{
+	struct memo_path path =
+		path_of(translator->cpu, &translation->key, translation->insns, translation->count);
+
+	count_guards(translator->cpu, &path);
+	return memo_foresee(translator->memo, translator->frame.key, &path, count, cost);
+}
+
 /* has_room keeps one path free for this. */
 static uint32_t prefix_path(struct translator *translator, struct translation *translation,
 			    uint32_t count)

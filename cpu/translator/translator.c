@@ -117,10 +117,23 @@ static struct translation *follow(struct translator *translator, struct translat
 	return to;
 }
 
-static struct stop_point dispatch(struct translator *translator, struct translation *next)
+/* The position of the code for the PC, or 0. That code checks its own mapping. */
+static uint32_t first_code(struct translator *translator)
 {
-	while (next) {
-		uint32_t left = translator->backend->enter(translator, next->code);
+	uint32_t code = cached_code(translator, translator->cpu->pc);
+	const struct translation *translation = code ? NULL : translation_at_pc(translator);
+
+	if (!translation)
+		return code;
+	link_register_jumps(translator, translation);
+	return translation->code;
+}
+
+static struct stop_point dispatch(struct translator *translator, uint32_t code)
+{
+	while (code) {
+		uint32_t left = translator->backend->enter(translator, code);
+		const struct translation *next;
 		struct translation *from = &translator->translations[left >> REASON_BITS];
 		uint32_t reason = left % (1 << REASON_BITS);
 
@@ -129,6 +142,7 @@ static struct stop_point dispatch(struct translator *translator, struct translat
 		if (reason == LEFT_FOR_BUDGET)
 			return (struct stop_point){ from, 0, false };
 		next = follow(translator, from, reason);
+		code = next ? next->code : 0;
 	}
 	return (struct stop_point){ 0 };
 }
@@ -189,13 +203,13 @@ static void open_prefix(struct translator *translator, struct stop_point stop)
 	}
 }
 
-static struct stop_point run_untimed(struct translator *translator, struct translation *first,
-				     uint64_t budget)
+static struct stop_point run_untimed(struct translator *translator, uint32_t first, uint64_t budget)
 {
 	uint64_t full = budget << 2 * FIELD_BITS | (uint64_t)FIELD_MASK << FIELD_BITS | FIELD_MASK;
 	struct stop_point stop;
 	uint64_t spent;
 
+	translator->granted = budget;
 	translator->frame.budget = full;
 	stop = dispatch(translator, first);
 	spent = full - translator->frame.budget - translator->withheld;
@@ -223,8 +237,7 @@ static uint32_t first_block_number(struct translator *translator)
 	return UINT32_MAX;
 }
 
-static struct stop_point run_timed(struct translator *translator, struct translation *first,
-				   uint64_t budget)
+static struct stop_point run_timed(struct translator *translator, uint32_t first, uint64_t budget)
 {
 	struct cpu *cpu = translator->cpu;
 	struct memo *memo = translator->memo;
@@ -313,17 +326,19 @@ static bool may_start_here(struct translator *translator)
 static bool run_once(struct translator *translator, uint64_t budget)
 {
 	struct cpu *cpu = translator->cpu;
-	struct translation *first;
+	uint32_t first;
 	struct stop_point stop;
 
-	if (translator->must_flush ||
+	/* A read of the timer keeps a key, which a crowded memo is about to forget. */
+	if (translator->must_flush || (translator->memo && memo_is_crowded(translator->memo)) ||
 	    watchpoints_differ(&translator->watchpoints, &cpu->stops.watchpoints))
 		translator_flush(translator);
-	first = translation_at_pc(translator);
+	first = first_code(translator);
 	if (!first)
 		return false;
 	translator->withheld = 0;
 	translator->must_leave = false;
+	forget_timer(translator);
 	stop = translator->memo ? run_timed(translator, first, budget)
 				: run_untimed(translator, first, budget);
 	if (cpu->recorder)

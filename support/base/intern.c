@@ -37,6 +37,13 @@ static uint32_t hash_bytes(const uint8_t *data, size_t size)
 	uint64_t hash = size;
 	uint64_t word;
 
+	/* The four products do not wait for each other. */
+	for (uint64_t words[4]; size >= sizeof(words);
+	     data += sizeof(words), size -= sizeof(words)) {
+		memcpy(words, data, sizeof(words));
+		hash = mix(hash, mix(1, words[0]) + 3 * mix(2, words[1]) + 5 * mix(3, words[2]) +
+					 7 * mix(4, words[3]));
+	}
 	for (; size >= sizeof(word); data += sizeof(word), size -= sizeof(word)) {
 		memcpy(&word, data, sizeof(word));
 		hash = mix(hash, word);

@@ -7,7 +7,7 @@
 #include "support/base/intern.h"
 
 enum { MEMO_MAX_LEAVES = 1 << 18, MEMO_MAX_NODES = 1 << 21, MEMO_MAX_WORDS = 1 << 21 };
-enum { MEMO_BUCKETS = MEMO_MAX_STATES + MEMO_MAX_PATHS };
+enum { MEMO_MAX_STATES = 1 << 17, MEMO_BUCKETS = MEMO_STATE_SLOTS + MEMO_MAX_PATHS };
 
 /* More requests than any timing model makes for one block. */
 enum { MEMO_MAX_REQUESTS = 32 * BLOCK_MAX_INSNS };

@@ -13,8 +13,8 @@
 
 enum cache_side { SIDE_FETCH, SIDE_DATA, SIDE_COUNT };
 
-enum { MEMO_MAX_STATES = 1 << 17, MEMO_BUCKET_BYTES = 64 };
-enum { KEY_OFFSET_MASK = (MEMO_MAX_STATES - 1) * MEMO_BUCKET_BYTES };
+enum { MEMO_STATE_SLOTS = 1 << 18, MEMO_BUCKET_BYTES = 64 };
+enum { KEY_OFFSET_MASK = (MEMO_STATE_SLOTS - 1) * MEMO_BUCKET_BYTES };
 
 /* Bit numbers. A deferred request is one that no guard has answered, so that a walk must make it.
  */
@@ -47,7 +47,7 @@ static inline uint64_t key_flag(uint32_t flag)
 /* What to XOR into a key to set or clear this bit of the signature. */
 static inline uint64_t signature_word(uint32_t bit)
 {
-	return key_flag(KEY_SIGNATURE + bit) | ((bit + 1) * 0x9e3779b1U >> 9 & KEY_OFFSET_MASK);
+	return key_flag(KEY_SIGNATURE + bit) | ((bit + 1) * 0x9e3779b1U >> 8 & KEY_OFFSET_MASK);
 }
 
 static inline uint64_t signature_of(uint32_t slot, enum finding finding)

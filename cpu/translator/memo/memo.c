@@ -152,8 +152,6 @@ uint64_t memo_enter(struct memo *memo)
 	struct memo_state state;
 	uint64_t key;
 
-	if (memo->crowded)
-		forget_trees(memo);
 	settle_in_time(memo);
 	/* A load can be in the refill of a line that has been invalidated, which no guard expects.
 	 */

@@ -87,7 +87,15 @@ struct memo_entry *memo_time(struct memo *memo, const struct memo_block *block);
 struct memo_entry *memo_time_prefix(struct memo *memo, struct memo_block block,
 				    struct open_block *open);
 
-/* Whether the memo is nearly full. If so, it can time one more block before it must be left. */
+/*
+ * The cycles of a running block's first instructions, which have had their guards, less the backlog
+ * before them. Changes nothing, and so fails if the key does not imply all their requests.
+ */
+bool memo_foresee(struct memo *memo, uint64_t key, const struct memo_path *path, uint32_t count,
+		  uint32_t *cycles);
+
+/* Whether the memo is nearly full. If so, it can time one more block, and must then forget its
+ * paths. */
 bool memo_is_crowded(const struct memo *memo);
 
 /* Adds the accesses, stalls and event counts that the leaves still hold. `reset` clears them. */

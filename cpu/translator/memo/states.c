@@ -3,8 +3,8 @@
 #include "cpu/translator/memo/internal.h"
 
 /* Multiplying by SCATTER spreads state numbers over the table; GATHER is its modular inverse. */
-enum { SCATTER = 0x13c6f, GATHER = 0x1a28f };
-_Static_assert(1ULL * SCATTER * GATHER % MEMO_MAX_STATES == 1, "not inverse");
+enum { SCATTER = 0x278dd, GATHER = 0x1f75 };
+_Static_assert(1ULL * SCATTER * GATHER % MEMO_STATE_SLOTS == 1, "not inverse");
 
 /* Facts that the model will not ask about would only multiply the states. */
 static void forget_unasked(const struct cpu *cpu, struct memo_state *state)
@@ -37,7 +37,7 @@ uint64_t memo_number_state(struct memo *memo, struct memo_state *state)
 		memo->backlogs[number] = pipeline_backlog(&memo->cpu->config.timing,
 							  &state->pipeline, memo->slowest_delay);
 	memo->crowded |= number + 4 >= MEMO_MAX_STATES;
-	return (uint64_t)((number + 1) * SCATTER % MEMO_MAX_STATES) * MEMO_BUCKET_BYTES |
+	return (uint64_t)((number + 1) * SCATTER % MEMO_STATE_SLOTS) * MEMO_BUCKET_BYTES |
 	       (uint64_t)state->facts.is_refilling[SIDE_FETCH] << (KEY_REFILLING + SIDE_FETCH) |
 	       (uint64_t)state->facts.is_refilling[SIDE_DATA] << (KEY_REFILLING + SIDE_DATA);
 }
@@ -45,7 +45,7 @@ uint64_t memo_number_state(struct memo *memo, struct memo_state *state)
 static uint32_t state_number(uint64_t key)
 {
 	return (uint32_t)key_without(key, 0, NO_SLOT) / MEMO_BUCKET_BYTES * GATHER %
-		       MEMO_MAX_STATES -
+		       MEMO_STATE_SLOTS -
 	       1;
 }
 

@@ -38,25 +38,36 @@ static struct memo_leaf *lone_leaf(struct memo *memo, const struct memo_tree *tr
 	return root->request == NODE_LEAF ? (struct memo_leaf *)root : NULL;
 }
 
-/* Replaces the bucket's entry that has been used less. Engines try the first entry first. */
+/* Takes uses from an entry. Those of a copy go back to its leaf. */
+static void take_uses(struct memo *memo, uint32_t bucket, struct memo_entry *entry, uint32_t uses)
+{
+	if (uses && !(entry->key & POINTS_TO_TREE))
+		lone_leaf(memo, find_tree(memo, bucket, entry->key))->result.uses += uses;
+	entry->uses -= uses;
+}
+
+/*
+ * Replaces the bucket's entry that has been used less. The other one ages, lest it keep its place
+ * long after its time. Engines try the first entry first.
+ */
 static void publish(struct memo *memo, const struct memo_tree *tree)
 {
 	struct memo_entry *entries = memo->table[tree->bucket].entries;
 	struct memo_leaf *leaf = lone_leaf(memo, tree);
-	struct memo_entry *evicted = &entries[entries[0].uses >= entries[1].uses && entries[0].key];
+	uint32_t way = entries[0].uses >= entries[1].uses && entries[0].key;
+	struct memo_entry *evicted = &entries[way];
 
-	if (evicted->key && !(evicted->key & POINTS_TO_TREE))
-		lone_leaf(memo, find_tree(memo, tree->bucket, evicted->key))->result.uses +=
-			evicted->uses;
+	take_uses(memo, tree->bucket, evicted, evicted->uses);
+	if (evicted->key)
+		take_uses(memo, tree->bucket, &entries[!way], entries[!way].uses / 2);
 	if (!leaf) {
 		*evicted = (struct memo_entry){ .key = tree->key | POINTS_TO_TREE,
 						.next = tree->root };
 		return;
 	}
-	/* The uses move along, as they decide which entry stays. */
 	leaf->result.key = tree->key;
 	*evicted = leaf->result;
-	leaf->result.uses = 0;
+	evicted->uses = 0;
 	memo->stats[leaf->node.paddr].bucket = &memo->table[tree->bucket];
 }
 
@@ -119,7 +130,7 @@ static ALWAYS_INLINE struct memo_leaf *time_by_tree(struct memo *memo,
 	return leaf;
 }
 
-/* A copy in the table must be used in place of its leaf, lest it be published twice. */
+/* Translated code has looked here too, but not for a key that has changed since. */
 static struct memo_entry *find_copy(struct memo *memo, const struct memo_block *block)
 {
 	struct memo_entry *entries = memo->table[bucket_index(block)].entries;
@@ -132,11 +143,11 @@ static struct memo_entry *find_copy(struct memo *memo, const struct memo_block *
 
 struct memo_entry *memo_time(struct memo *memo, const struct memo_block *block)
 {
-	struct memo_block canonical = *block;
+	const struct memo_block canonical = { without_deferred_findings(block->key), block->budget,
+					      block->path, block->addresses };
 	struct memo_entry *copy;
 	struct memo_leaf *leaf;
 
-	canonical.key = without_deferred_findings(block->key);
 	copy = find_copy(memo, &canonical);
 	if (copy)
 		return copy;

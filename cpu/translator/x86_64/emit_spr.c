@@ -1,7 +1,7 @@
 /*
  * Emits the frequent l.mfspr and l.mtspr. Every critical section reads and writes SR, so writes
  * that change no mode and let no interrupt in are done inline. So are the two writes to a TLB that
- * every miss handler makes.
+ * every miss handler makes, and reads of TTCR.
  */
 #include "cpu/translator/x86_64/emit.h"
 
@@ -60,10 +60,55 @@ static void emit_tlb_write(struct emission *e, const struct insn *insn)
 	forget_float_copies(e, UINT32_MAX);
 }
 
+/* Puts in EAX what will be left of the budget after this instruction, or else jumps to `stub`. */
+static void emit_budget_left(struct emission *e, uint32_t stub)
+{
+	if (!e->translator->memo) {
+		x86_mov(e->hot, QWORD, reg(RAX), reg(REG_BUDGET));
+		x86_shift(e->hot, SHR, QWORD, reg(RAX), imm(2 * FIELD_BITS));
+		x86_alu(e->hot, ADD, DWORD, reg(RAX), imm(e->ir->count - 1 - e->index));
+		return;
+	}
+	x86_mov64(e->hot, RCX, (uintptr_t)&e->translation->timer_read);
+	x86_alu(e->hot, CMP, QWORD, reg(REG_KEY), at(RCX, offsetof(struct timer_read, key)));
+	x86_jump(e->hot, IF_NOT_EQUAL, stub);
+	x86_mov(e->hot, DWORD, reg(RAX), reg(REG_BUDGET));
+	x86_alu(e->hot, SUB, DWORD, reg(RAX), at(RCX, offsetof(struct timer_read, cost)));
+}
+
+/* See cpu/translator/timer.c. */
+static void emit_timer_read(struct emission *e, struct x86_operand d)
+{
+	uint32_t bailout = bailout_stub(e);
+	uint32_t stub = e->cold->position;
+
+	if (e->translator->memo && !e->has_guards) {
+		x86_jump(e->hot, ALWAYS, bailout);
+		return;
+	}
+	emit_budget_left(e, stub);
+	x86_alu(e->hot, CMP, DWORD, reg(RAX), CPU_FIELD(translator_tables.timer.least_left));
+	x86_jump(e->hot, IF_LESS, stub);
+	x86_alu(e->hot, AND, DWORD, reg(RAX), CPU_FIELD(translator_tables.timer.slope_mask));
+	x86_mov(e->hot, DWORD, reg(RCX), CPU_FIELD(translator_tables.timer.count));
+	x86_alu(e->hot, SUB, DWORD, reg(RCX), reg(RAX));
+	x86_mov(e->hot, DWORD, d, reg(RCX));
+
+	emit_call(e, e->cold, call_for_timer, leave_argument(e, e->index));
+	x86_test(e->cold, BYTE, CPU_FIELD(translator_tables.timer.is_unknown), true);
+	x86_jump(e->cold, IF_NOT_EQUAL, bailout);
+	x86_jump(e->cold, ALWAYS, e->hot->position);
+	forget_float_copies(e, UINT32_MAX);
+}
+
 void emit_spr_move(struct emission *e, const struct insn *insn)
 {
 	if (insn_writes_tlb(insn)) {
 		emit_tlb_write(e, insn);
+		return;
+	}
+	if (insn_reads_timer(insn)) {
+		emit_timer_read(e, guest(e, insn->d));
 		return;
 	}
 	if (insn->a != 0) {
