@@ -333,7 +333,8 @@ bool chunk_next_event(struct chunk *chunk, struct trace_event *event)
 	if (event->kind & EVENT_HAS_TEXT)
 		event->text = cursor_string(from);
 	event->kind &= ~EVENT_HAS_TEXT;
-	chunk->damaged = from->failed;
+	chunk->damaged = from->failed || (event->kind == TRACE_CORE && event->values[0] &&
+					  event->values[0] >= chunk->core_count);
 	find_next_event(chunk);
 	return !chunk->damaged;
 }

@@ -44,6 +44,7 @@ struct chunk_variant {
 /* Zero-initialised is ready for chunk_parse, which reuses the memory of the chunk before. */
 struct chunk {
 	uint32_t core;
+	uint32_t core_count; /* the recording's, which the reader sets; no TRACE_CORE exceeds it */
 	uint64_t first_instruction, first_cycle;
 	uint64_t instructions;
 	uint32_t block_count, code_count, variant_count;

@@ -265,6 +265,7 @@ static void parse_in_order(const struct reader *reader, struct taken_chunk *take
 		    reader->migration ? reader_has_addresses(reader) : with_addresses);
 	if (taken->parsed && reader->migration)
 		taken->parsed = migration_apply(reader->migration, &taken->chunk, with_addresses);
+	taken->chunk.core_count = reader->context.core_count;
 }
 
 /* Checks that a chunk follows on from the one before. Called in the order of the file. */
@@ -275,10 +276,7 @@ static bool accept_chunk(struct reader *reader, const struct taken_chunk *taken,
 	if (!taken->parsed)
 		return chunk->out_of_memory ? fail_no_memory(err)
 					    : fail_damaged(reader, taken->offset, err);
-	if (chunk->core)
-		return fail(err, "%s records several cores, and this program reads only one",
-			    reader->name);
-	if (chunk->first_instruction != reader->instructions)
+	if (chunk->core || chunk->first_instruction != reader->instructions)
 		return fail_damaged(reader, taken->offset, err);
 	reader->instructions += chunk->instructions;
 	return true;

@@ -13,6 +13,12 @@ static void free_maps(struct process_heap *process)
 	}
 }
 
+static void forget_news(struct heap_news *news)
+{
+	vector_free(&news->probed_blocks);
+	news->seen = 0;
+}
+
 void heap_forget(struct heap *heap)
 {
 	for (struct process_heap *at = heap->processes.items; at != vector_end(&heap->processes);
@@ -26,8 +32,9 @@ void heap_forget(struct heap *heap)
 	vector_free(&heap->blocks);
 	vector_free(&heap->spare_handles);
 	vector_free(&heap->calls);
-	vector_free(&heap->probed_blocks);
-	heap->seen = 0;
+	forget_news(&heap->news);
+	for (uint32_t core = 0; core < MAX_CORES; core++)
+		forget_news(&heap->paused[core]);
 }
 
 void heap_free(struct heap *heap)
@@ -332,9 +339,9 @@ static void see_result(struct heap *heap, const struct heap_call *call, uint32_t
 
 static void see_return(struct heap *heap, struct heap_call *call)
 {
-	for (size_t i = 0; i + 1 < heap->probed_blocks.count; i++)
-		see_result(heap, call, heap->probed_blocks.items[i]);
-	see_result(heap, call, heap->result);
+	for (size_t i = 0; i + 1 < heap->news.probed_blocks.count; i++)
+		see_result(heap, call, heap->news.probed_blocks.items[i]);
+	see_result(heap, call, heap->news.result);
 	*call = heap->calls.items[--heap->calls.count];
 }
 
@@ -343,7 +350,7 @@ static void see_return(struct heap *heap, struct heap_call *call)
 static void see_inner_call(struct heap *heap, struct heap_call *outer, struct process_heap *process,
 			   const struct recorded_allocator *allocator)
 {
-	uint32_t pointer = allocator_pointer(allocator, heap->arguments);
+	uint32_t pointer = allocator_pointer(allocator, heap->news.arguments);
 	uint32_t handle;
 
 	if (allocator->role != ROLE_FREE || pointer == outer->pointer)
@@ -359,7 +366,7 @@ static void place_call(const struct heap *heap, struct heap_call *call,
 	const struct model_flow *flow = heap->model->flow;
 
 	call->process = process->process;
-	call->return_address = heap->return_address;
+	call->return_address = heap->news.return_address;
 	call->flow = flow;
 	call->level = flow_level(flow);
 	call->depth = flow_depth(flow);
@@ -369,8 +376,8 @@ static void place_call(const struct heap *heap, struct heap_call *call,
 
 static void free_in_bulk(struct heap *heap, struct process_heap *process, uint32_t family)
 {
-	for (size_t i = 0; i < heap->probed_blocks.count; i++) {
-		uint32_t address = heap->probed_blocks.items[i];
+	for (size_t i = 0; i < heap->news.probed_blocks.count; i++) {
+		uint32_t address = heap->news.probed_blocks.items[i];
 		uint32_t handle = block_starting_at(heap, process, address, family);
 
 		if (handle)
@@ -385,9 +392,10 @@ static void begin_call(struct heap *heap, struct heap_call *call, struct process
 
 	place_call(heap, call, process);
 	call->size = allocator->traits & ALLOCATOR_PROBED_SIZE
-			     ? heap->probed_size
-			     : allocator_size_asked(allocator, heap->arguments);
-	call->pointer = address_or_null(allocator, allocator_pointer(allocator, heap->arguments));
+			     ? heap->news.probed_size
+			     : allocator_size_asked(allocator, heap->news.arguments);
+	call->pointer =
+		address_or_null(allocator, allocator_pointer(allocator, heap->news.arguments));
 	call->block = call->pointer
 			      ? block_starting_at(heap, process, call->pointer, allocator->family)
 			      : 0;
@@ -424,8 +432,8 @@ static void see_call(struct heap *heap, uint32_t pc)
 	}
 	if (allocator && allocator->role == ROLE_GIVE_BACK && heap->listener.given_back)
 		heap->listener.given_back(heap->listener.self,
-					  allocator_pointer(allocator, heap->arguments),
-					  allocator_size_asked(allocator, heap->arguments));
+					  allocator_pointer(allocator, heap->news.arguments),
+					  allocator_size_asked(allocator, heap->news.arguments));
 	if (!allocator || allocator->role == ROLE_GIVE_BACK)
 		return;
 
@@ -446,14 +454,14 @@ static void see_call(struct heap *heap, uint32_t pc)
 void heap_see_block(struct heap *heap, uint32_t pc)
 {
 	struct heap_call *call =
-		heap->seen & SEEN_RETURN && !heap->out_of_memory ? last_call(heap) : NULL;
+		heap->news.seen & SEEN_RETURN && !heap->out_of_memory ? last_call(heap) : NULL;
 
 	if (call && call->return_address == pc && !(call->has_frame && is_on_call_stack(call)))
 		see_return(heap, call);
-	if (heap->seen & SEEN_CALL && !heap->out_of_memory)
+	if (heap->news.seen & SEEN_CALL && !heap->out_of_memory)
 		see_call(heap, pc);
-	heap->seen = 0;
-	heap->probed_blocks.count = 0;
+	heap->news.seen = 0;
+	heap->news.probed_blocks.count = 0;
 }
 
 static void inherit_blocks(struct heap *heap, uint32_t child_id, uint32_t parent_id)
@@ -541,15 +549,15 @@ static void see_earlier_allocation(struct heap *heap, const uint32_t *values)
 	call->allocator = allocator ? *allocator
 				    : (struct recorded_allocator){ .address = values[1],
 								   .family = values[6] };
-	heap->return_address = values[2];
+	heap->news.return_address = values[2];
 	place_call(heap, call, process);
 	if (call->pointer)
 		call->block =
 			block_starting_at(heap, process, call->pointer, call->allocator.family);
 	if (heap->listener.entered)
 		heap->listener.entered(heap->listener.self, call);
-	heap->result = values[5];
-	if (heap->result)
+	heap->news.result = values[5];
+	if (heap->news.result)
 		see_return(heap, call);
 }
 
@@ -559,6 +567,12 @@ void heap_see_event(struct heap *heap, const struct trace_event *event)
 	struct recorded_allocator announced;
 
 	switch (event->kind) {
+	case TRACE_CORE:
+		heap->paused[heap->core] = heap->news;
+		heap->core = values[0];
+		heap->news = heap->paused[heap->core];
+		heap->paused[heap->core] = (struct heap_news){ 0 };
+		break;
 	case TRACE_ALLOCATOR:
 		announced = allocator_announced(event);
 		add_allocator(heap, values[0], &announced);

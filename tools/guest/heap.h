@@ -74,6 +74,14 @@ struct process_heap {
 
 enum heap_seen { SEEN_CALL = 1, SEEN_RETURN = 2, SEEN_PROBED_RESULT = 4 };
 
+/* What a core's events have said since its last block. */
+struct heap_news {
+	uint32_t seen; /* enum heap_seen */
+	uint32_t arguments[ALLOCATOR_ARGUMENTS], return_address, probed_size;
+	uint32_t result;
+	VECTOR(uint32_t) probed_blocks; /* more than one only for a call that works in bulk */
+};
+
 /* Set `model` and `listener`, and zero the rest. */
 struct heap {
 	struct guest_model *model; /* is told of the stacks that are freed */
@@ -88,11 +96,9 @@ struct heap {
 	uint64_t stray_frees;		/* of addresses at which no live block starts */
 	bool out_of_memory;		/* nothing has been tracked since */
 
-	/* What the events since the last block have said. */
-	uint32_t seen; /* enum heap_seen */
-	uint32_t arguments[ALLOCATOR_ARGUMENTS], return_address, probed_size;
-	uint32_t result;
-	VECTOR(uint32_t) probed_blocks; /* more than one only for a call that works in bulk */
+	struct heap_news news;		    /* of the current core */
+	struct heap_news paused[MAX_CORES]; /* of the others; the current core's is empty */
+	uint32_t core;
 };
 
 void heap_free(struct heap *heap);
@@ -111,25 +117,26 @@ static inline void heap_see_allocator_event(struct heap *heap, uint32_t kind,
 					    const uint32_t *values)
 {
 	if (kind == TRACE_CALL) {
-		heap->seen |= SEEN_CALL;
-		memcpy(heap->arguments, values, sizeof(heap->arguments));
-		heap->return_address = values[ALLOCATOR_ARGUMENTS];
+		heap->news.seen |= SEEN_CALL;
+		memcpy(heap->news.arguments, values, sizeof(heap->news.arguments));
+		heap->news.return_address = values[ALLOCATOR_ARGUMENTS];
 	} else if (kind == TRACE_RETURN) {
-		heap->seen |= SEEN_RETURN;
-		heap->result = heap->seen & SEEN_PROBED_RESULT ? heap->result : values[0];
+		heap->news.seen |= SEEN_RETURN;
+		heap->news.result =
+			heap->news.seen & SEEN_PROBED_RESULT ? heap->news.result : values[0];
 	} else if (kind == TRACE_PROBED_SIZE) {
-		heap->probed_size = values[0];
+		heap->news.probed_size = values[0];
 	} else {
-		heap->seen |= SEEN_PROBED_RESULT;
-		heap->result = values[0];
-		heap->out_of_memory |= !vector_push(&heap->probed_blocks, values[0]);
+		heap->news.seen |= SEEN_PROBED_RESULT;
+		heap->news.result = values[0];
+		heap->out_of_memory |= !vector_push(&heap->news.probed_blocks, values[0]);
 	}
 }
 
 /* Whether heap_see_block must be called before the next block. */
 static inline bool heap_awaits_block(const struct heap *heap)
 {
-	return heap->seen & (SEEN_CALL | SEEN_RETURN);
+	return heap->news.seen & (SEEN_CALL | SEEN_RETURN);
 }
 
 /* Acts on the last events' call and return. The model must have arrived at the block at `pc`. */

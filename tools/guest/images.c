@@ -63,9 +63,9 @@ void images_unmap(struct guest_images *images, uint32_t process, struct range ra
 
 static void follow_task(struct guest_images *images)
 {
-	uint32_t process = images->task < images->task_processes.count
-				   ? images->task_processes.items[images->task]
-				   : 0;
+	uint32_t task = images->tasks[images->core];
+	uint32_t process =
+		task < images->task_processes.count ? images->task_processes.items[task] : 0;
 
 	images->changes += images->has_mapped && process != images->process;
 	images->process = process;
@@ -104,7 +104,11 @@ void images_see_event(struct guest_images *images, const struct trace_event *eve
 		return;
 	switch (event->kind) {
 	case TRACE_TASK:
-		images->task = values[0];
+		images->tasks[images->core] = values[0];
+		follow_task(images);
+		break;
+	case TRACE_CORE:
+		images->core = values[0];
 		follow_task(images);
 		break;
 	case TRACE_TASK_INFO:

@@ -5,6 +5,7 @@
 #ifndef TOOLS_GUEST_IMAGES_H
 #define TOOLS_GUEST_IMAGES_H
 
+#include "support/base/core_kind.h"
 #include "support/trace/trace.h"
 #include "tools/guest/files.h"
 
@@ -33,15 +34,15 @@ struct guest_images {
 
 	VECTOR(struct process_mappings) processes; /* by process */
 	VECTOR(uint32_t) task_processes;	   /* by task */
-	uint32_t task;
-	struct file_identity announced; /* has the build id of the next TRACE_IMAGE */
-	bool has_mapped;		/* any file, ever */
+	uint32_t core, tasks[MAX_CORES];	   /* that run */
+	struct file_identity announced;		   /* has the build id of the next TRACE_IMAGE */
+	bool has_mapped;			   /* any file, ever */
 	VECTOR(struct range) freed; /* parts of the loaded program, such as a kernel's init code */
 };
 
 void images_free(struct guest_images *images);
 
-/* Follows tasks and mappings, and ignores other events. */
+/* Follows cores, tasks and mappings, and ignores other events. */
 void images_see_event(struct guest_images *images, const struct trace_event *event);
 
 /* What the events do. A mapping replaces any others in its range. */

@@ -1,6 +1,8 @@
 /* The model's entry points for a driver. */
 #include "tools/guest/model.h"
 
+#include <inttypes.h>
+
 #include "cpu/isa/decode.h"
 #include "support/trace/values.h"
 #include "tools/guest/internal.h"
@@ -8,14 +10,57 @@
 /* r1 less a larger amount is no array on the stack, but an address in another mapping. */
 enum { LARGEST_FRAME = 1 << 28 };
 
+/* Makes the flow and the task that the core runs from reset. False without memory. */
+static bool start_core(struct guest_model *model, uint32_t core)
+{
+	struct model_flow *flow = flow_create(model);
+	struct model_task *task =
+		core ? task_create(model, TASK_OF_CORE, model_text(model, "core%" PRIu32, core))
+		     : task_create(model, TASK_OF_STACK, "main");
+
+	if (!flow || !task)
+		return false;
+	flow->task = task;
+	flow->is_first = true;
+	model->paused[core] = (struct paused_model){ .step_span = -1, .flow = flow, .task = task };
+	model->core_count = (uint32_t)max_u64(model->core_count, core + 1);
+	return true;
+}
+
+static void resume_core(struct guest_model *model, uint32_t core)
+{
+#define RESUME(type, name) model->name = model->paused[core].name;
+	MODEL_CORE_MEMBERS(RESUME)
+#undef RESUME
+	model->core = core;
+}
+
+void model_select_core(struct guest_model *model, uint32_t core)
+{
+#define PAUSE(type, name) model->paused[model->core].name = model->name;
+	MODEL_CORE_MEMBERS(PAUSE)
+#undef PAUSE
+	if (!model->paused[core].flow && !start_core(model, core))
+		return;
+	resume_core(model, core);
+	/* Another core may have renamed the thread. */
+	if (model->thread && !model->is_pending)
+		tasks_choose(model);
+}
+
+bool model_is_used_elsewhere(const struct guest_model *model, const struct model_stack *stack)
+{
+	for (uint32_t core = 0; core < model->core_count; core++)
+		if (core != model->core && model->paused[core].stack == stack)
+			return true;
+	return false;
+}
+
 bool model_open(struct guest_model *model, struct image *image)
 {
 	model->image = image;
-	model->step_span = -1;
-	model->flow = flow_create(model);
-	model->task = task_create(model, TASK_OF_STACK, "main");
-	if (model->flow)
-		model->flow->task = model->task;
+	if (start_core(model, 0))
+		resume_core(model, 0);
 	return !model->out_of_memory;
 }
 
@@ -138,8 +183,9 @@ void model_see_instruction(struct guest_model *model, const struct trace_block *
 		set_sp(model, block, index, value);
 	else
 		return;
-	/* The first stack is no switch, so the block that sets it up may as well have it. */
-	if (!model->stacks.count && model->excursion.is_used && !model->thread)
+	/* A core's first stack is no switch, so the block that sets it up may as well have it. */
+	if (!model->stack && !model->excursion.left && model->excursion.is_used && !model->thread &&
+	    (!model->stacks.count || (model->core_count > 1 && !model->flow->stack)))
 		stacks_place(model, block->flags, false);
 }
 
@@ -234,6 +280,9 @@ void model_see_event(struct guest_model *model, const struct trace_event *event)
 	case TRACE_EXCEPTION:
 		enter_handler(model, event);
 		return;
+	case TRACE_CORE:
+		model_select_core(model, event->values[0]);
+		return;
 	case TRACE_STACK:
 		if (event->values[0] == model->sp)
 			return;
@@ -265,8 +314,14 @@ void model_see_event(struct guest_model *model, const struct trace_event *event)
 
 void model_finish(struct guest_model *model)
 {
-	if (!model->stack && model->excursion.is_used)
-		stacks_place(model, model->excursion.flags, false);
+	const uint32_t current = model->core;
+
+	for (uint32_t core = 0; core < model->core_count; core++) {
+		model_select_core(model, core);
+		if (!model->stack && model->excursion.is_used)
+			stacks_place(model, model->excursion.flags, false);
+	}
+	model_select_core(model, current);
 	for (size_t i = 0; i < model->flows.count; i++)
 		if (model->flows.items[i]->search_left)
 			entry_end_search(model, model->flows.items[i]);

@@ -6,6 +6,9 @@
  *
  * A flow is one flow of control: a shadow call stack, with the handlers that are open on top of it.
  * Which flow runs follows from r1 alone. A task is what costs are reported under.
+ *
+ * Cores share all of these, and a flow may move from one to another. What runs is told of the
+ * current core, which TRACE_CORE changes.
  */
 #ifndef TOOLS_GUEST_MODEL_H
 #define TOOLS_GUEST_MODEL_H
@@ -32,6 +35,7 @@ enum model_task_kind {
 	TASK_OF_THREAD, /* the operating system's */
 	TASK_OF_SPACE,	/* an address space of a paged kernel that no reader knows */
 	TASK_OF_VECTOR, /* one exception's handlers */
+	TASK_OF_CORE,	/* what "main" is to core 0, for a further core */
 };
 
 struct model_task {
@@ -120,6 +124,8 @@ struct model_flow {
 	/* The search for its first function: */
 	uint32_t search_left; /* blocks until it gives up; 0 once it is over */
 	bool in_switch;	      /* the entry so far is in the code that switched here */
+
+	bool is_first; /* a core ran it from reset */
 };
 
 /* Where r1 has been since it was replaced, until it is known which stack that is. */
@@ -128,6 +134,31 @@ struct sp_excursion {
 	uint32_t pc, flags; /* of the last block that used it */
 	bool is_used;
 	struct model_stack *left; /* or NULL */
+};
+
+/* The members of struct guest_model that each core has for itself. */
+#define MODEL_CORE_MEMBERS(MEMBER)             \
+	MEMBER(uint32_t, sp)                   \
+	MEMBER(uint32_t, step_low)             \
+	MEMBER(int64_t, step_span)             \
+	MEMBER(struct model_flow *, flow)      \
+	MEMBER(struct model_stack *, stack)    \
+	MEMBER(struct model_task *, task)      \
+	MEMBER(struct model_thread *, thread)  \
+	MEMBER(bool, is_pending)               \
+	MEMBER(bool, was_set)                  \
+	MEMBER(bool, may_switch)               \
+	MEMBER(bool, slot_is_next)             \
+	MEMBER(struct block_effect, transfer)  \
+	MEMBER(uint32_t, transfer_flags)       \
+	MEMBER(struct sp_excursion, excursion) \
+	MEMBER(uint32_t, page_table)
+
+/* A core as it was when another took over. Its `flow` is NULL until it has run. */
+struct paused_model {
+#define DECLARE(type, name) type name;
+	MODEL_CORE_MEMBERS(DECLARE)
+#undef DECLARE
 };
 
 /* For the driver to fill in. Any may be NULL. */
@@ -149,6 +180,7 @@ struct guest_model {
 	struct model_stack *stack; /* that r1 is on; NULL between its replacement and its use */
 	struct model_task *task;
 	struct model_thread *thread; /* NULL unless the operating system has named one */
+	uint32_t core, core_count;   /* the latter of those that have run so far, and any below */
 
 	VECTOR(struct model_task *) tasks; /* each by number */
 	VECTOR(struct model_stack *) stacks;
@@ -180,6 +212,7 @@ struct guest_model {
 	VECTOR(struct model_task *) leaders; /* by process, the task that names it; may be NULL */
 	VECTOR(uint32_t) namesakes;	     /* by text, the tasks with that base name */
 	VECTOR(struct model_task *) space_tasks; /* by the number in `spaces` */
+	struct paused_model paused[MAX_CORES];	 /* the current core's is out of date */
 };
 
 enum { MAX_CALL_DEPTH = 1 << 24 };
@@ -208,6 +241,12 @@ void model_see_instruction(struct guest_model *model, const struct trace_block *
 			   uint32_t index, uint32_t value);
 void model_end_block(struct guest_model *model, const struct trace_block *block,
 		     const struct block_effect *effect);
+
+/* What TRACE_CORE does. */
+void model_select_core(struct guest_model *model, uint32_t core);
+
+/* Whether r1 of a core other than the current one is on the stack. */
+bool model_is_used_elsewhere(const struct guest_model *model, const struct model_stack *stack);
 
 /* After the last block. */
 void model_finish(struct guest_model *model);

@@ -72,13 +72,16 @@ static bool was_abandoned(const struct guest_model *model, const struct model_st
 	return !model->thread && stack->is_kernel && model->excursion.origin > stack->saved_sp;
 }
 
-/* "main" moves to the new stack instead, if it has not used its own. */
+/* A core's first flow moves to the new stack instead, if it has not used its own. */
 static void switch_flow(struct guest_model *model, struct landing at, bool by_handler)
 {
 	struct model_flow *flow = model->flow;
 	struct model_stack *stack = model->stack, *left = model->excursion.left;
 
-	if (!stack->flow && !flow->number && !by_handler &&
+	/* Start-up code may put every core on one stack, before it tells them apart. */
+	if (stack->flow && model_is_used_elsewhere(model, stack))
+		return;
+	if (!stack->flow && flow->is_first && !by_handler &&
 	    (!flow->stack || (flow->stack->low == flow->stack->high && !model->thread))) {
 		if (flow->stack)
 			flow->stack->is_used = false;

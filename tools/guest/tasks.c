@@ -285,8 +285,10 @@ void tasks_see_end(struct guest_model *model, uint32_t id)
 	if (!thread)
 		return;
 	thread->has_ended = true;
-	if (thread != model->thread)
-		retire_stack(model, thread);
+	for (uint32_t core = 0; core < model->core_count; core++)
+		if (thread == (core == model->core ? model->thread : model->paused[core].thread))
+			return;
+	retire_stack(model, thread);
 }
 
 void tasks_see_switch(struct guest_model *model, uint32_t id)

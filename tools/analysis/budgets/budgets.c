@@ -48,7 +48,7 @@ static bool find_cost(const struct measured_run *run, const char *name, bool is_
 
 	*cost = (struct function_cost){ 0 };
 	if (!name[0]) {
-		cost->cycles = totals_cycles(&profile->totals);
+		cost->cycles = replay_elapsed(profile->replay);
 		cost->instructions = profile->totals.instructions;
 		return true;
 	}

@@ -9,7 +9,7 @@ static void time_call(struct call_stacks *stacks, const struct call_stack *stack
 					end - frame->since - (stack->paused - frame->paused));
 	if (stacks->timeline && stack->track)
 		timeline_add_call(stacks->timeline, stack->track - 1, context->function,
-				  frame->since, end);
+				  (struct core_time){ frame->since, frame->core }, end);
 }
 
 /* Ends all calls but the first `kept`. */
@@ -86,7 +86,7 @@ static void push(struct call_stacks *stacks, const struct control_transfer *tran
 		tell_listener(stacks, arc->number);
 	}
 	must_push(&stack->frames, (struct call_frame){ target->function, stacks->now, stack->paused,
-						       arc->to, depth });
+						       arc->to, depth, stacks->core });
 	stacks->function = target->function;
 	stacks->context = arc->to;
 }
@@ -251,7 +251,8 @@ static void stop_running(struct call_stacks *stacks)
 	if (!stack)
 		return;
 	if (stack->track)
-		timeline_add_run(stacks->timeline, stack->track - 1, stack->switched, stacks->now);
+		timeline_add_run(stacks->timeline, stack->track - 1,
+				 (struct core_time){ stack->switched, stacks->core }, stacks->now);
 	stack->switched = stacks->now;
 	close_levels(stacks, stacks->flow->number, flow_level(stacks->flow) + 1);
 	stacks->running = NULL;
@@ -279,6 +280,21 @@ call_stacks_switch(struct call_stacks *stacks, const struct control_transfer *tr
 	    stack->resume_pc != UNKNOWN_PC)
 		return transfer;
 	return &stack->unfinished;
+}
+
+void call_stacks_select_core(struct call_stacks *stacks, uint32_t core)
+{
+	const struct paused_calls *next = &stacks->paused[core];
+
+	stacks->paused[stacks->core] = (struct paused_calls){ stacks->running ? stacks->flow : NULL,
+							      stacks->level, stacks->now };
+	stacks->core = core;
+	stacks->flow = next->flow;
+	stacks->level = next->level;
+	stacks->now = next->now;
+	stacks->running = next->flow ? stack_of(stacks, next->flow, next->level) : NULL;
+	if (stacks->running)
+		note_top(stacks);
 }
 
 void call_stacks_interrupt(struct call_stacks *stacks, const struct control_transfer *unfinished,
@@ -333,6 +349,7 @@ static void copy_stack(struct call_stacks *stacks, const struct model_flow *flow
 
 		frame.since = stacks->now;
 		frame.paused = 0;
+		frame.core = stacks->core;
 		must_push(&copy->frames, frame);
 	}
 }
@@ -358,7 +375,10 @@ static void name_track(struct call_stacks *stacks, const struct model_flow *flow
 void call_stacks_finish(struct call_stacks *stacks)
 {
 	call_stacks_flush(stacks);
-	stop_running(stacks);
+	for (uint32_t core = 0; core < stacks->model->core_count; core++) {
+		call_stacks_select_core(stacks, core);
+		stop_running(stacks);
+	}
 	for (uint32_t flow = 0; flow < stacks->flows.count; flow++) {
 		name_track(stacks, stacks->model->flows.items[flow]);
 		close_levels(stacks, flow, 0);

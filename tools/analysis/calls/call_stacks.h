@@ -25,7 +25,8 @@ struct call_frame {
 	uint64_t since;			 /* the cycle of the call */
 	uint64_t paused;		 /* its stack's `paused`, when the call began */
 	uint32_t context;
-	uint32_t depth; /* in the model; a tail call has that of the frame below */
+	uint32_t depth : 29; /* in the model; a tail call has that of the frame below */
+	uint32_t core : 3;   /* that made the call */
 };
 
 /* A call that waits for the binder to jump to its function. */
@@ -68,6 +69,13 @@ struct recent_arc {
 
 enum { RECENT_ARCS = 1 << 12 };
 
+/* What a core ran when another took over. */
+struct paused_calls {
+	const struct model_flow *flow; /* NULL if no stack was running */
+	uint32_t level;
+	uint64_t now;
+};
+
 /* Set the tree and the model, and leave the rest zero. */
 struct call_stacks {
 	struct call_tree *tree;
@@ -84,7 +92,8 @@ struct call_stacks {
 
 	struct call_stack *running; /* or NULL */
 	const struct model_flow *flow;
-	uint32_t level;
+	uint32_t level, core;
+	struct paused_calls paused[MAX_CORES];
 	VECTOR(struct flow_stacks) flows; /* by number */
 	struct recent_arc recent_arcs[RECENT_ARCS];
 };
@@ -133,8 +142,8 @@ static ALWAYS_INLINE bool call_stacks_follow_quickly(struct call_stacks *stacks,
 		    !recent_arc_fits(arc, top->context, transfer->site.address, target))
 			return false;
 		arc->calls++;
-		*++top = (struct call_frame){ target->function, stacks->now, stack->paused, arc->to,
-					      depth };
+		*++top = (struct call_frame){ target->function, stacks->now, stack->paused,
+					      arc->to,		depth,	     stacks->core };
 		stack->frames.count++;
 	} else if (top->depth > depth) {
 		if (stacks->times_calls || count == 1 || (--top)->depth != depth ||
@@ -159,6 +168,9 @@ void call_stacks_flush(struct call_stacks *stacks);
 const struct control_transfer *call_stacks_switch(struct call_stacks *stacks,
 						  const struct control_transfer *transfer,
 						  uint32_t pc);
+
+/* Turns to another core's running stack and clock. The stack of the last core goes on running. */
+void call_stacks_select_core(struct call_stacks *stacks, uint32_t core);
 
 /* The model has just opened a handler, before the target of `unfinished` ran. */
 void call_stacks_interrupt(struct call_stacks *stacks, const struct control_transfer *unfinished,

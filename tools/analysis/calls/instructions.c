@@ -15,17 +15,22 @@ struct code_record {
 	bool entered[2];       /* [1] by a jump, [0] in any other way */
 };
 
+/* Where one core is. */
+struct position {
+	struct code_record *pending; /* the code whose exit's target has not run yet */
+	struct code_record kept;     /* a copy, for when the pending code is in another chunk */
+	uint32_t last_insn, last_flags;
+	bool slot_is_due;
+};
+
 struct instructions {
 	struct replay *replay;
 	struct names *names;
 	KEYED_VECTOR(struct instruction) all; /* `finish` sorts it and drops the keys */
 	VECTOR(struct code_record) records;   /* by code */
-	VECTOR(uint32_t) numbers;    /* for each instruction of each code, its index in `all` */
-	struct code_record *pending; /* the code whose exit's target has not run yet */
-	struct code_record kept;     /* a copy, for when the pending code is in another chunk */
+	VECTOR(uint32_t) numbers; /* for each instruction of each code, its index in `all` */
 	const struct code_record *latest; /* the last code run, until note_latest reads it */
-	uint32_t last_insn, last_flags;
-	bool slot_is_due;
+	struct position *at, cores[MAX_CORES];
 };
 
 bool word_is_branch(uint32_t word)
@@ -120,9 +125,10 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 {
 	struct instructions *table = self;
 	const struct replay_variant *variants = table->replay->variants;
-	struct code_record *records = table->records.items, *from = table->pending, *record = NULL;
+	struct code_record *records = table->records.items, *from = table->at->pending,
+			   *record = NULL;
 	const uint32_t *steps = batch->variants;
-	bool slot_is_due = table->slot_is_due;
+	bool slot_is_due = table->at->slot_is_due;
 
 	for (uint32_t i = range.first; i < range.end; i++) {
 		record = &records[variants[steps[i]].code];
@@ -137,8 +143,8 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 		slot_is_due = record->leaving.awaits_slot;
 	}
 	table->latest = record;
-	table->pending = from;
-	table->slot_is_due = slot_is_due;
+	table->at->pending = from;
+	table->at->slot_is_due = slot_is_due;
 	return range.end;
 }
 
@@ -157,18 +163,18 @@ static void note_latest(struct instructions *table)
 
 	if (!record)
 		return;
-	table->last_insn = numbers_of(table, record)[record->count - 1];
-	table->last_flags = record->flags;
+	table->at->last_insn = numbers_of(table, record)[record->count - 1];
+	table->at->last_flags = record->flags;
 	table->latest = NULL;
 }
 
 /* The start of a handler counts as the target of a jump. */
 static void await_start(struct instructions *table)
 {
-	flush_outcomes(table, &table->kept);
-	table->kept = (struct code_record){ .leaving = { .pc = UINT32_MAX, .jumps = true } };
-	table->pending = &table->kept;
-	table->slot_is_due = false;
+	flush_outcomes(table, &table->at->kept);
+	table->at->kept = (struct code_record){ .leaving = { .pc = UINT32_MAX, .jumps = true } };
+	table->at->pending = &table->at->kept;
+	table->at->slot_is_due = false;
 }
 
 /*
@@ -177,14 +183,15 @@ static void await_start(struct instructions *table)
  */
 static void take_exception(struct instructions *table, uint32_t epcr)
 {
-	struct code_record *from = table->pending;
-	bool faulted = table->last_flags & (BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT);
-	bool jump_repeats = from->leaving.jumps && (table->slot_is_due || from->leaving.pc == epcr);
+	struct code_record *from = table->at->pending;
+	bool faulted = table->at->last_flags & (BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT);
+	bool jump_repeats =
+		from->leaving.jumps && (table->at->slot_is_due || from->leaving.pc == epcr);
 
-	if (from->count && jump_repeats && from->branch != table->last_insn)
+	if (from->count && jump_repeats && from->branch != table->at->last_insn)
 		insn_numbered(table, from->branch)->executions--;
 	if (from->count && (jump_repeats || faulted))
-		insn_numbered(table, table->last_insn)->executions--;
+		insn_numbered(table, table->at->last_insn)->executions--;
 	else
 		note_outcome(from, epcr);
 	await_start(table);
@@ -197,8 +204,10 @@ static void see_event(void *self, const struct trace_event *event)
 	note_latest(table);
 	if (event->kind == TRACE_EXCEPTION)
 		take_exception(table, event->values[1]);
+	else if (event->kind == TRACE_CORE)
+		table->at = &table->cores[event->values[0]];
 	else if (event->kind == TRACE_IDLE && table->all.count)
-		insn_numbered(table, table->last_insn)->cost.cycles[CAUSE_IDLE] +=
+		insn_numbered(table, table->at->last_insn)->cost.cycles[CAUSE_IDLE] +=
 			trace_idle_cycles(event);
 }
 
@@ -242,9 +251,11 @@ static void end_chunk(void *self, const struct chunk *chunk)
 		insn_numbered(table, numbers_of(table, record)[0])->is_target |=
 			record->entered[true];
 	}
-	flush_outcomes(table, &table->kept);
-	table->kept = *table->pending;
-	table->pending = &table->kept;
+	for (struct position *at = table->cores; at < table->cores + MAX_CORES; at++) {
+		flush_outcomes(table, &at->kept);
+		at->kept = *at->pending;
+		at->pending = &at->kept;
+	}
 }
 
 static int compare_origins(struct code_origin a, struct code_origin b)
@@ -309,7 +320,10 @@ static bool open_tracker(void *self, struct replay *replay, struct error *err)
 
 	table->replay = replay;
 	table->names = replay_tracker(replay, &names_tracker, err);
-	await_start(table);
+	for (uint32_t core = MAX_CORES; core--;) {
+		table->at = &table->cores[core];
+		await_start(table);
+	}
 	return table->names != NULL;
 }
 

@@ -8,13 +8,19 @@
 
 struct mask_change {
 	uint64_t cycle, slept;
-	uint32_t pc, context, task;
+	uint32_t pc, context, task, core;
 };
 
 struct mask_history {
 	bool is_masked; /* and has been enabled before */
 	struct mask_change since;
-	struct masked_stretch longest;
+};
+
+struct core_masks {
+	uint32_t enabled;  /* the mask, as in support/trace/values.h */
+	uint32_t entering; /* the bits that an exception has cleared, until its handler runs */
+	uint64_t slept;
+	struct mask_history kinds[MASK_KINDS];
 };
 
 struct masks {
@@ -22,11 +28,9 @@ struct masks {
 	struct guest *guest;
 	const struct call_tracker *calls;
 	VECTOR(bool) sets_mask; /* by variant */
-	uint32_t enabled;	/* the mask, as in support/trace/values.h */
-	uint32_t entering;	/* the bits that an exception has cleared, until its handler runs */
 	uint32_t used_kinds;
-	uint64_t slept;
-	struct mask_history kinds[MASK_KINDS];
+	struct masked_stretch longest[MASK_KINDS];
+	struct core_masks *core, cores[MAX_CORES];
 };
 
 static const uint32_t enable_bits[MASK_KINDS] = { [MASK_TICK] = SR_TEE, [MASK_EXTERNAL] = SR_IEE };
@@ -63,35 +67,36 @@ static uint64_t cycles_between(const struct mask_change *begin, const struct mas
 }
 
 static struct masked_stretch stretch_until(struct masks *masks, enum mask_kind kind,
+					   const struct mask_change *begin,
 					   const struct mask_change *end)
 {
-	const struct mask_change *begin = &masks->kinds[kind].since;
-
 	return (struct masked_stretch){ .kinds = 1U << kind,
 					.start = begin->cycle,
 					.cycles = cycles_between(begin, end),
 					.task = begin->task,
+					.core = begin->core,
 					.begin = site_of(masks, begin),
 					.end = site_of(masks, end) };
 }
 
 static void change_mask(struct masks *masks, uint32_t enabled, struct mask_change change)
 {
-	change.slept = masks->slept;
+	change.slept = masks->core->slept;
+	change.core = masks->replay->core;
 	change.task = guest_state(masks->guest)->task;
 	for (enum mask_kind kind = 0; kind < MASK_KINDS; kind++) {
-		struct mask_history *history = &masks->kinds[kind];
+		struct mask_history *history = &masks->core->kinds[kind];
 
-		if (!((enabled ^ masks->enabled) & enable_bits[kind]))
+		if (!((enabled ^ masks->core->enabled) & enable_bits[kind]))
 			continue;
 		if (history->is_masked &&
-		    cycles_between(&history->since, &change) > history->longest.cycles)
-			history->longest = stretch_until(masks, kind, &change);
+		    cycles_between(&history->since, &change) > masks->longest[kind].cycles)
+			masks->longest[kind] = stretch_until(masks, kind, &history->since, &change);
 		history->is_masked = !(enabled & enable_bits[kind]);
 		history->since = change;
 		masks->used_kinds |= 1U << kind;
 	}
-	masks->enabled = enabled;
+	masks->core->enabled = enabled;
 }
 
 static void begin_chunk(void *self, const struct chunk *chunk)
@@ -112,11 +117,11 @@ static void begin_chunk(void *self, const struct chunk *chunk)
 static void enter_handler(struct masks *masks, uint32_t pc, uint32_t context)
 {
 	for (enum mask_kind kind = 0; kind < MASK_KINDS; kind++)
-		if (masks->entering & enable_bits[kind]) {
-			masks->kinds[kind].since.pc = pc;
-			masks->kinds[kind].since.context = context;
+		if (masks->core->entering & enable_bits[kind]) {
+			masks->core->kinds[kind].since.pc = pc;
+			masks->core->kinds[kind].since.context = context;
 		}
-	masks->entering = 0;
+	masks->core->entering = 0;
 }
 
 static uint32_t see_steps(void *self, const struct block_batch *batch, struct step_range range)
@@ -125,7 +130,7 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 	const struct chunk_variant *variants = masks->replay->chunk->variants;
 	const uint32_t *contexts = calls_contexts(masks->calls);
 
-	if (masks->entering)
+	if (masks->core->entering)
 		enter_handler(masks, variants[batch->variants[range.first]].code->block.pc,
 			      contexts[range.first]);
 	for (uint32_t i = range.first; i < range.end; i++) {
@@ -149,15 +154,17 @@ static void see_event(void *self, const struct trace_event *event)
 	const struct mask_change now = { .cycle = masks->replay->cycle };
 
 	if (event->kind == TRACE_EXCEPTION) {
-		masks->entering |= masks->enabled;
+		masks->core->entering |= masks->core->enabled;
 		change_mask(masks, 0, now);
 	} else if (event->kind == TRACE_MASK) {
 		change_mask(masks, event->values[0], now);
+	} else if (event->kind == TRACE_CORE) {
+		masks->core = &masks->cores[event->values[0]];
 	} else if (event->kind == TRACE_IDLE) {
-		masks->slept += trace_idle_cycles(event);
+		masks->core->slept += trace_idle_cycles(event);
 	} else if (event->kind == TRACE_RESTORED) {
 		for (enum mask_kind kind = 0; kind < MASK_KINDS; kind++)
-			masks->kinds[kind].is_masked = false;
+			masks->core->kinds[kind].is_masked = false;
 	}
 }
 
@@ -166,6 +173,7 @@ static bool open_tracker(void *self, struct replay *replay, struct error *err)
 	struct masks *masks = self;
 
 	masks->replay = replay;
+	masks->core = masks->cores;
 	masks->calls = replay_tracker(replay, &calls_tracker, err);
 	masks->guest = masks->calls ? guest_of(replay, GUEST_TASKS, err) : NULL;
 	return masks->guest != NULL;
@@ -203,7 +211,7 @@ static size_t add_stretch(struct masked_stretch *list, size_t count, struct mask
 
 	for (size_t i = 0; i < count; i++)
 		if (list[i].start == stretch.start && list[i].cycles == stretch.cycles &&
-		    list[i].is_open == stretch.is_open) {
+		    list[i].core == stretch.core && list[i].is_open == stretch.is_open) {
 			list[i].kinds |= stretch.kinds;
 			return count;
 		}
@@ -213,23 +221,34 @@ static size_t add_stretch(struct masked_stretch *list, size_t count, struct mask
 	return count + 1;
 }
 
+/* Has no `kinds` unless it is longer than those that have ended. */
+static struct masked_stretch longest_open(struct masks *masks, enum mask_kind kind)
+{
+	struct masked_stretch open = { .cycles = masks->longest[kind].cycles };
+
+	for (uint32_t core = 0; core < MAX_CORES; core++) {
+		const struct mask_history *history = &masks->cores[core].kinds[kind];
+		const struct mask_change end = { replay_cycle_of(masks->replay, core),
+						 .slept = masks->cores[core].slept };
+
+		if (history->is_masked && cycles_between(&history->since, &end) > open.cycles)
+			open = stretch_until(masks, kind, &history->since, &end);
+	}
+	open.is_open = true;
+	return open;
+}
+
 size_t masks_longest(struct masks *masks, struct masked_stretch stretches[MAX_STRETCHES])
 {
-	const struct mask_change end = { masks->replay->cycle, .slept = masks->slept };
 	size_t count = 0;
 
 	for (enum mask_kind kind = 0; kind < MASK_KINDS; kind++) {
-		const struct mask_history *history = &masks->kinds[kind];
+		const struct masked_stretch open = longest_open(masks, kind);
 
-		if (history->longest.kinds)
-			count = add_stretch(stretches, count, history->longest);
-		if (history->is_masked &&
-		    cycles_between(&history->since, &end) > history->longest.cycles) {
-			struct masked_stretch open = stretch_until(masks, kind, &end);
-
-			open.is_open = true;
+		if (masks->longest[kind].kinds)
+			count = add_stretch(stretches, count, masks->longest[kind]);
+		if (open.kinds)
 			count = add_stretch(stretches, count, open);
-		}
 	}
 	return count;
 }

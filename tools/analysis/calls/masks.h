@@ -20,8 +20,8 @@ struct mask_site {
 struct masked_stretch {
 	uint32_t kinds; /* a bit for each enum mask_kind that was masked for just this stretch */
 	uint64_t start, cycles;
-	uint32_t task; /* that ran at the start */
-	bool is_open;  /* at the end of the recording */
+	uint32_t task, core; /* the task that ran at the start */
+	bool is_open;	     /* at the end of the recording */
 	struct mask_site begin, end;
 };
 
@@ -38,8 +38,8 @@ static inline bool replay_has_masks(const struct replay *replay)
 }
 
 /*
- * After the replay: for each kind, the longest stretch that has ended, and one that is still open
- * if it is longer. The longest comes first. Returns their number.
+ * After the replay: for each kind, the longest stretch that has ended on any core, and the longest
+ * that is still open if it is longer. The longest comes first. Returns their number.
  */
 size_t masks_longest(struct masks *masks, struct masked_stretch stretches[MAX_STRETCHES]);
 

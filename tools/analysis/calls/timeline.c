@@ -6,8 +6,8 @@
 #include "support/base/json.h"
 #include "tools/analysis/common/alloc.h"
 
-/* The first thread of the trace shows the runs, and each track is a further one. */
-enum { PROCESSOR_THREAD = 1, FIRST_TRACK_THREAD };
+/* The first threads of the trace show the runs of each core, and each track is a further one. */
+enum { FIRST_THREAD = 1 };
 
 struct timeline_track {
 	const struct function *function;
@@ -19,7 +19,7 @@ struct timeline_slice {
 	uint64_t start, length;
 	uint64_t order;
 	const struct function *function; /* NULL for a run */
-	uint32_t track;
+	uint32_t track, core;
 };
 
 void timeline_free(struct timeline *timeline)
@@ -116,18 +116,24 @@ static void add(struct slice_heap *heap, struct timeline_slice slice)
 }
 
 void timeline_add_call(struct timeline *timeline, uint32_t track, const struct function *function,
-		       uint64_t start, uint64_t end)
+		       struct core_time start, uint64_t end)
 {
-	add(&timeline->calls, (struct timeline_slice){ start, end - start, 0, function, track });
+	/* The call may have ended on a core that is behind. */
+	const uint64_t length = max_u64(end, start.cycle) - start.cycle;
+
+	add(&timeline->calls,
+	    (struct timeline_slice){ start.cycle, length, 0, function, track, start.core });
 }
 
-void timeline_add_run(struct timeline *timeline, uint32_t track, uint64_t start, uint64_t end)
+void timeline_add_run(struct timeline *timeline, uint32_t track, struct core_time start,
+		      uint64_t end)
 {
-	if (end > start)
-		add(&timeline->runs, (struct timeline_slice){ start, end - start, 0, NULL, track });
+	if (end > start.cycle)
+		add(&timeline->runs, (struct timeline_slice){ start.cycle, end - start.cycle, 0,
+							      NULL, track, start.core });
 }
 
-void timeline_keep(struct timeline *timeline, bool (*passes)(void *self, uint64_t cycle),
+void timeline_keep(struct timeline *timeline, bool (*passes)(void *self, struct core_time start),
 		   void *self)
 {
 	struct slice_heap *heaps[] = { &timeline->calls, &timeline->runs };
@@ -137,7 +143,7 @@ void timeline_keep(struct timeline *timeline, bool (*passes)(void *self, uint64_
 		size_t kept = 0;
 
 		for (size_t at = 0; at < heaps[i]->slices.count; at++)
-			if (passes(self, slices[at].start))
+			if (passes(self, (struct core_time){ slices[at].start, slices[at].core }))
 				slices[kept++] = slices[at];
 		heaps[i]->seen -= heaps[i]->slices.count - kept;
 		heaps[i]->slices.count = kept;
@@ -176,8 +182,10 @@ static void write_microseconds(struct json *json, const char *key, uint64_t ns)
 }
 
 static void write_slices(struct json *json, const struct timeline *timeline,
-			 struct slice_heap *heap, uint64_t period_ps)
+			 struct slice_heap *heap, const struct recording_context *context)
 {
+	const uint64_t period_ps = context->clock_period_ps;
+
 	vector_sort(&heap->slices, by_start);
 	for (size_t i = 0; i < heap->slices.count; i++) {
 		const struct timeline_slice *slice = &heap->slices.items[i];
@@ -185,10 +193,10 @@ static void write_slices(struct json *json, const struct timeline *timeline,
 
 		if (slice->function)
 			begin_event(json, slice->function->name, "X",
-				    FIRST_TRACK_THREAD + slice->track);
+				    FIRST_THREAD + context->core_count + slice->track);
 		else
 			begin_event(json, track_name(timeline, slice->track), "X",
-				    PROCESSOR_THREAD);
+				    FIRST_THREAD + slice->core);
 		write_microseconds(json, "ts", start);
 		write_microseconds(json, "dur",
 				   nanoseconds(slice->start + slice->length, period_ps) - start);
@@ -221,12 +229,19 @@ uint64_t timeline_write(struct timeline *timeline, const struct recording_contex
 	json_unsigned(&json, "omitted_slices", omitted);
 	json_end(&json);
 	json_begin_array(&json, "traceEvents", JSON_LINES);
-	write_name(&json, "process_name", PROCESSOR_THREAD, context->image_name);
-	write_name(&json, "thread_name", PROCESSOR_THREAD, "processor");
+	write_name(&json, "process_name", FIRST_THREAD, context->image_name);
+	for (uint32_t core = 0; core < context->core_count; core++) {
+		char name[sizeof("cpu 4294967295")];
+
+		snprintf(name, sizeof(name), "cpu %" PRIu32, core);
+		write_name(&json, "thread_name", FIRST_THREAD + core,
+			   context->core_count > 1 ? name : "processor");
+	}
 	for (uint32_t i = 0; i < timeline->tracks.count; i++)
-		write_name(&json, "thread_name", FIRST_TRACK_THREAD + i, track_name(timeline, i));
-	write_slices(&json, timeline, &timeline->runs, context->clock_period_ps);
-	write_slices(&json, timeline, &timeline->calls, context->clock_period_ps);
+		write_name(&json, "thread_name", FIRST_THREAD + context->core_count + i,
+			   track_name(timeline, i));
+	write_slices(&json, timeline, &timeline->runs, context);
+	write_slices(&json, timeline, &timeline->calls, context);
 	json_end(&json);
 	json_end(&json);
 	return omitted;

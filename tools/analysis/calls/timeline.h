@@ -1,6 +1,6 @@
 /*
  * When each task, handler and call ran. A track is the line of one shadow stack in a viewer. A
- * slice is a call on a track, or a run: a time in which one stack had the processor. To bound its
+ * slice is a call on a track, or a run: a time in which one stack had a core. To bound its
  * size the timeline keeps only the longest slices.
  */
 #ifndef TOOLS_ANALYSIS_CALLS_TIMELINE_H
@@ -12,6 +12,12 @@
 
 /* The limit applies to calls and to runs separately. */
 enum { TIMELINE_MAX_SLICES = 100000 };
+
+/* A cycle by one core's clock. */
+struct core_time {
+	uint64_t cycle;
+	uint32_t core;
+};
 
 struct slice_heap {
 	VECTOR(struct timeline_slice) slices; /* a binary heap, the shortest first */
@@ -37,12 +43,13 @@ void timeline_return_track(struct timeline *timeline, uint32_t track);
 
 /* Callees must be added before their callers. */
 void timeline_add_call(struct timeline *timeline, uint32_t track, const struct function *function,
-		       uint64_t start, uint64_t end);
+		       struct core_time start, uint64_t end);
 
-void timeline_add_run(struct timeline *timeline, uint32_t track, uint64_t start, uint64_t end);
+void timeline_add_run(struct timeline *timeline, uint32_t track, struct core_time start,
+		      uint64_t end);
 
 /* Once all slices are added: keeps those for whose first cycle `passes` returns true. */
-void timeline_keep(struct timeline *timeline, bool (*passes)(void *self, uint64_t cycle),
+void timeline_keep(struct timeline *timeline, bool (*passes)(void *self, struct core_time start),
 		   void *self);
 
 /* Writes Chrome's trace events, which Perfetto opens. Returns how many slices were left out. */

@@ -26,6 +26,7 @@ struct call_tracker {
 	struct call_stacks stacks;
 	const struct block_exit *pending; /* the exit whose target has not run yet */
 	struct block_exit kept;		  /* a copy, for when `pending` cannot point into `table` */
+	struct block_exit paused[MAX_CORES]; /* `pending` of the other cores */
 	struct call_variant_table table;
 	struct stack_changes changes;
 	uint32_t contexts[BATCH_STEPS];
@@ -222,6 +223,10 @@ static void see_event(void *self, const struct trace_event *event)
 			unfinished.kind = TRANSFER_NONE;
 		call_stacks_interrupt(&tracker->stacks, &unfinished, event->values[1]);
 		keep_pending(tracker, (struct block_exit){ 0 });
+	} else if (event->kind == TRACE_CORE) {
+		tracker->paused[tracker->stacks.core] = *tracker->pending;
+		call_stacks_select_core(&tracker->stacks, event->values[0]);
+		keep_pending(tracker, tracker->paused[event->values[0]]);
 	} else if (event->kind == TRACE_TASK_INFO) {
 		call_stacks_see_copies(&tracker->stacks);
 	} else if (event->kind == TRACE_EARLIER_JUMP) {

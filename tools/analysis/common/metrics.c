@@ -53,6 +53,8 @@ const struct metric all_metrics[] = {
 	  METRIC_TIMED },
 	{ "irowmisses", EVENT_COUNTER_BIT(EVENT_COUNTER_IROW_MISS), METRIC_TIMED },
 	{ "drowmisses", EVENT_COUNTER_BIT(EVENT_COUNTER_DROW_MISS), METRIC_TIMED },
+	{ "coherencemisses", EVENT_COUNTER_BIT(EVENT_COUNTER_COHERENCE_MISS),
+	  METRIC_TIMED | METRIC_OF_CORES },
 };
 
 const size_t metric_count = ARRAY_LENGTH(all_metrics);

@@ -34,7 +34,8 @@ enum {
 			     EVENT_COUNTER_BIT(EVENT_COUNTER_DTLB_MISS) | CAUSE_BIT(CAUSE_DBUS) |
 			     EVENT_COUNTER_BIT(EVENT_COUNTER_DL2_MISS) |
 			     EVENT_COUNTER_BIT(EVENT_COUNTER_DL2_WRITE_BACK) |
-			     EVENT_COUNTER_BIT(EVENT_COUNTER_DROW_MISS)
+			     EVENT_COUNTER_BIT(EVENT_COUNTER_DROW_MISS) |
+			     EVENT_COUNTER_BIT(EVENT_COUNTER_COHERENCE_MISS)
 };
 
 static inline bool charge_is_for_data(const struct charge *charge, const struct trace_block *block)
@@ -53,6 +54,8 @@ static inline void count_accesses(uint64_t *counters, uint32_t bits, uint64_t ti
 enum metric_flags {
 	METRIC_TIMED = 1, /* or1ksim's records cannot give the metric */
 	METRIC_USUAL = 2, /* the table format shows the metric by default */
+	METRIC_OF_CORES =
+		4, /* unless asked for, it is shown only for several cores, and then usual */
 };
 
 struct metric {

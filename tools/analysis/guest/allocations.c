@@ -103,9 +103,11 @@ static void on_released(void *self, uint32_t handle, enum heap_release how)
 	struct allocation *block = &allocations->blocks.items[handle];
 	struct heap_use *uses[] = { &allocations->use,
 				    &site_numbered(&allocations->sites, block->site)->use };
+	const int64_t age = (int64_t)(guest->replay->cycle - block->allocated_at);
 
+	/* The core that frees a block may be behind the one that got it. */
 	if (how != RELEASE_LEAKED)
-		block->lifetime = guest->replay->cycle - block->allocated_at;
+		block->lifetime = age < 0 ? 0 : (uint64_t)age;
 	for (size_t i = 0; i < ARRAY_LENGTH(uses) && !block->is_inherited; i++)
 		count_release(uses[i], block);
 	retire(allocations, handle);

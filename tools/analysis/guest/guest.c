@@ -61,18 +61,17 @@ static void begin_chunk(void *self, const struct chunk *chunk)
 static void note_history(struct guest *guest, const struct block_batch *batch,
 			 struct step_range range)
 {
-	struct interrupts *interrupts = &guest->interrupts;
+	struct core_past *past = guest_past(guest);
 	const struct guest_code *codes = code_of(guest, 0);
 	uint32_t every = batch->blocks_to_event > RECENT_BLOCKS ? 1 << SCALE_BITS : 1;
-	uint64_t offset = interrupts->blocks - range.first;
+	uint64_t offset = past->blocks - range.first;
 	uint32_t task = guest->state.task;
 
-	for (uint64_t i = range.first + (-interrupts->blocks & (every - 1)); i < range.end;
-	     i += every)
-		interrupts_note_block(interrupts, offset + i,
+	for (uint64_t i = range.first + (-past->blocks & (every - 1)); i < range.end; i += every)
+		interrupts_note_block(past, offset + i,
 				      (struct past_block){ batch->cycles[i],
 							   codes[batch->variants[i]].place, task });
-	interrupts->blocks = offset + range.end;
+	past->blocks = offset + range.end;
 }
 
 static bool any_matters(const struct guest *guest, const struct block_batch *batch)
@@ -159,7 +158,7 @@ static bool sync_step(void *self, const struct replay_step *step)
 	if (guest->trackers & GUEST_TASKS)
 		follow_step(guest, &code->effect, step);
 	if (guest->trackers & GUEST_INTERRUPTS)
-		interrupts_note_block(&guest->interrupts, guest->interrupts.blocks++,
+		interrupts_note_block(guest_past(guest), guest_past(guest)->blocks++,
 				      (struct past_block){ guest->replay->cycle, code->place,
 							   guest->state.task });
 	return guest->model.is_pending;
@@ -175,7 +174,7 @@ static void see_event(void *self, const struct trace_event *event)
 	if (event->kind == TRACE_WAITING && guest->trackers & GUEST_INTERRUPTS)
 		interrupts_see_waiting(guest, event);
 	if (event->kind == TRACE_MAP || event->kind == TRACE_SPACE || event->kind == TRACE_TASK ||
-	    event->kind == TRACE_TASK_INFO)
+	    event->kind == TRACE_TASK_INFO || event->kind == TRACE_CORE)
 		guest->changes.any++;
 	if (event->kind == TRACE_PART && event->values[2] - 1 < PHASE_NOPS)
 		guest->state.phase = phases_of_mark(guest, event->values[2] - 1);
@@ -195,7 +194,10 @@ static void finish(void *self)
 {
 	struct guest *guest = self;
 
-	interrupts_charge(guest);
+	for (uint32_t core = 0; core < guest->model.core_count; core++) {
+		model_select_core(&guest->model, core);
+		interrupts_charge(guest);
+	}
 	model_finish(&guest->model);
 	allocations_finish(guest);
 	phases_finish(guest);

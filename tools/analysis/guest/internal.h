@@ -64,6 +64,11 @@ static inline struct guest_object *guest_mutable_object(const struct guest *gues
 	return &guest->objects.items[object];
 }
 
+static inline struct core_past *guest_past(struct guest *guest)
+{
+	return &guest->interrupts.cores[guest->model.core];
+}
+
 static inline void guest_layout_changed(struct guest *guest)
 {
 	guest->changes.layout++;

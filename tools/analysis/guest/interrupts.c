@@ -35,19 +35,19 @@ uint32_t interrupts_place(struct guest *guest, const struct trace_block *block)
 static size_t list_waited_blocks(struct guest *guest, uint64_t latency, struct waited_block *blocks)
 {
 	const struct interrupts *interrupts = &guest->interrupts;
+	const struct core_past *past = guest_past(guest);
 	uint64_t end = guest->replay->cycle;
 	uint64_t request = end - min_u64(latency, end);
-	uint64_t newest = interrupts->blocks - 1;
+	uint64_t newest = past->blocks - 1;
 	uint32_t scale = 0;
 	size_t count = 0;
 
 	for (; scale + 1 < HISTORY_SCALES && newest >= RECENT_BLOCKS &&
-	       interrupts->history[scale][(newest + 1) % RECENT_BLOCKS].cycle > request;
+	       past->history[scale][(newest + 1) % RECENT_BLOCKS].cycle > request;
 	     scale++)
 		newest >>= SCALE_BITS;
 	for (; count < RECENT_BLOCKS && count <= newest && end > request; count++) {
-		struct past_block block =
-			interrupts->history[scale][(newest - count) % RECENT_BLOCKS];
+		struct past_block block = past->history[scale][(newest - count) % RECENT_BLOCKS];
 		struct linked_address linked = interrupts->places.items[block.place];
 
 		blocks[count] = (struct waited_block){ (uintptr_t)linked_function(linked),
@@ -101,7 +101,7 @@ static void note_latency(struct guest *guest, struct interrupt_source *source,
 	uint32_t latency = event->values[3];
 
 	++*keyed_at(&source->latencies, &latency, sizeof(latency));
-	if (latency > source->worst && guest->interrupts.blocks) {
+	if (latency > source->worst && guest_past(guest)->blocks) {
 		source->worst = latency;
 		source->worst_at = guest->replay->cycle;
 		source->taken = model_link(&guest->model, event->values[1]);
@@ -122,7 +122,7 @@ void interrupts_see_waiting(struct guest *guest, const struct trace_event *event
 
 	source->vector = event->values[0];
 	source->waiting = (uint64_t)event->values[3] << 32 | event->values[2];
-	if (source->waiting > source->worst && guest->interrupts.blocks) {
+	if (source->waiting > source->worst && guest_past(guest)->blocks) {
 		source->worst = source->waiting;
 		find_holder(guest, source);
 	}
@@ -145,10 +145,11 @@ void interrupts_charge(struct guest *guest)
 {
 	struct interrupts *interrupts = &guest->interrupts;
 	struct model_handler *handler = flow_handler(guest->model.flow);
-	uint64_t cycles = guest->replay->cycle - interrupts->charged_until;
+	uint64_t now = replay_cycle_of(guest->replay, guest->model.core);
+	uint64_t cycles = now - guest_past(guest)->charged_until;
 	struct interrupt_source *source;
 
-	interrupts->charged_until = guest->replay->cycle;
+	guest_past(guest)->charged_until = now;
 	if (!handler)
 		return;
 	source = &interrupts->sources[source_number(handler->vector, handler->line - 1)];

@@ -28,14 +28,17 @@ struct past_block {
 	uint32_t place, task;
 };
 
-struct interrupts {
-	struct interrupt_source sources[SOURCES];
-
+struct core_past {
 	/* The latest blocks, then every 128th and every 16384th, for waits of any length. */
 	struct past_block history[HISTORY_SCALES][RECENT_BLOCKS];
 	uint64_t blocks;
-	KEYED_VECTOR(struct linked_address) places;
 	uint64_t charged_until; /* a cycle */
+};
+
+struct interrupts {
+	struct interrupt_source sources[SOURCES]; /* of all cores together */
+	KEYED_VECTOR(struct linked_address) places;
+	struct core_past cores[MAX_CORES];
 };
 
 void interrupts_free(struct interrupts *interrupts);
@@ -44,12 +47,12 @@ void interrupts_free(struct interrupts *interrupts);
 uint32_t interrupts_place(struct guest *guest, const struct trace_block *block);
 
 /* Adds a block to the history. The caller numbers the blocks, and keeps `blocks` up to date. */
-static inline void interrupts_note_block(struct interrupts *interrupts, uint64_t number,
+static inline void interrupts_note_block(struct core_past *past, uint64_t number,
 					 struct past_block block)
 {
 #pragma GCC unroll 3
 	for (uint32_t scale = 0; scale < HISTORY_SCALES; scale++, number >>= SCALE_BITS) {
-		interrupts->history[scale][number % RECENT_BLOCKS] = block;
+		past->history[scale][number % RECENT_BLOCKS] = block;
 		if (number % (1U << SCALE_BITS))
 			break;
 	}
@@ -61,7 +64,7 @@ void interrupts_enter(struct guest *guest, const struct trace_event *event);
 /* Notes a TRACE_WAITING: a request that was still pending when the run ended. */
 void interrupts_see_waiting(struct guest *guest, const struct trace_event *event);
 
-/* Charges the open handler for its cycles so far. Call before any change of who is running. */
+/* Charges the open handler of the model's core so far. Call before it changes what it runs. */
 void interrupts_charge(struct guest *guest);
 
 #endif

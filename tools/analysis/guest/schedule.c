@@ -20,47 +20,73 @@ struct scheduled_thread {
 	uint32_t awaited;	 /* the object of `wait` */
 	uint64_t possible_start; /* of `wait`, at the earliest */
 	size_t first_slice;
-	VECTOR(struct task_cycles) others; /* who ran during `wait`, before `first_slice` */
+	VECTOR(struct task_slice) others; /* who ran during `wait`, before `first_slice` */
 };
 
+/* Cores' clocks differ a little, so an interval may seem to end before it has begun. */
+static uint64_t between(uint64_t start, uint64_t end)
+{
+	return end > start ? end - start : 0;
+}
+
+static bool is_running(const struct schedule *schedule, uint32_t id)
+{
+	for (uint32_t core = 0; core < schedule->replay->context->core_count; core++)
+		if (schedule->running[core] == id)
+			return true;
+	return false;
+}
+
+/* The cycles end now. */
 static void run_for(struct schedule *schedule, uint64_t cycles)
 {
-	uint32_t task = guest_state(schedule->guest)->task;
-	const struct scheduled_thread *thread =
-		schedule->running ? &schedule->threads.items[schedule->running] : NULL;
+	const uint32_t task = guest_state(schedule->guest)->task, core = schedule->replay->core;
+	const uint32_t id = schedule->running[core];
+	const struct scheduled_thread *thread = id ? &schedule->threads.items[id] : NULL;
+	struct task_times *times = must_at(&schedule->tasks, task);
 
-	must_at(&schedule->tasks, task)->running += cycles;
+	times->running += cycles;
+	times->on_core[core] += cycles;
+	times->migrations += times->last_core && times->last_core != core + 1;
+	times->last_core = core + 1;
 	if (thread && thread->task != task)
 		must_at(&schedule->tasks, thread->task)->interrupted += cycles;
 	if (!thread)
 		return;
 	if (!schedule->slices.count || schedule->slice_has_ended ||
-	    vector_last(&schedule->slices)->task != task)
-		must_push(&schedule->slices, (struct task_cycles){ .task = task });
+	    vector_last(&schedule->slices)->task != task ||
+	    vector_last(&schedule->slices)->core != core)
+		must_push(&schedule->slices, (struct task_slice){ .task = task, .core = core });
 	vector_last(&schedule->slices)->cycles += cycles;
+	vector_last(&schedule->slices)->end = schedule->now;
 	schedule->slice_has_ended = false;
+}
+
+static uint64_t *sum_of(const struct schedule *schedule, const struct task_slice *slice)
+{
+	return &schedule->sums.items[(size_t)slice->task * schedule->replay->context->core_count +
+				     slice->core];
 }
 
 /* Moves the slices since the wait began into its own sums. */
 static void add_up_slices(struct schedule *schedule, struct scheduled_thread *thread)
 {
-	uint64_t *sums;
-
-	must_extend(&schedule->sums, schedule->tasks.count);
-	sums = schedule->sums.items;
+	must_extend(&schedule->sums, schedule->tasks.count * schedule->replay->context->core_count);
 	for (size_t i = 0; i < thread->others.count; i++)
-		sums[thread->others.items[i].task] = thread->others.items[i].cycles;
+		*sum_of(schedule, &thread->others.items[i]) = thread->others.items[i].cycles;
 	for (size_t i = thread->first_slice; i < schedule->slices.count; i++) {
-		const struct task_cycles *slice = &schedule->slices.items[i];
+		const struct task_slice *slice = &schedule->slices.items[i];
+		/* Another core's sleep is told at its end, and may have begun before the wait. */
+		const uint64_t cycles =
+			min_u64(slice->cycles, between(thread->wait.start, slice->end));
 
-		if (!sums[slice->task] && slice->cycles)
+		if (!*sum_of(schedule, slice) && cycles)
 			must_push(&thread->others, *slice);
-		sums[slice->task] += slice->cycles;
+		*sum_of(schedule, slice) += cycles;
 	}
-	for (struct task_cycles *at = thread->others.items; at < vector_end(&thread->others);
-	     at++) {
-		at->cycles = sums[at->task];
-		sums[at->task] = 0;
+	for (struct task_slice *at = thread->others.items; at < vector_end(&thread->others); at++) {
+		at->cycles = *sum_of(schedule, at);
+		*sum_of(schedule, at) = 0;
 	}
 	thread->first_slice = schedule->slices.count;
 }
@@ -81,12 +107,15 @@ static void find_who_ran(struct schedule *schedule, struct scheduled_thread *thr
 	struct task_wait *wait = &thread->wait;
 
 	add_up_slices(schedule, thread);
-	for (const struct task_cycles *at = thread->others.items; at < vector_end(&thread->others);
+	wait->holder_ran = 0;
+	for (const struct task_slice *at = thread->others.items; at < vector_end(&thread->others);
 	     at++)
 		if (at->task == wait->holder)
-			wait->holder_ran = at->cycles;
-		else if (at->task != thread->task && at->cycles > wait->meanwhile.cycles)
-			wait->meanwhile = *at;
+			wait->holder_ran = min_u64(wait->holder_ran + at->cycles, wait->cycles);
+		else if (at->task != thread->task && at->core == schedule->replay->core &&
+			 at->cycles > wait->meanwhile.cycles)
+			wait->meanwhile =
+				(struct task_cycles){ at->task, min_u64(at->cycles, wait->cycles) };
 }
 
 static void count_lock_wait(struct schedule *schedule, struct scheduled_thread *thread)
@@ -110,15 +139,15 @@ static void end_wait(struct schedule *schedule, struct scheduled_thread *thread)
 	if (!thread->is_waiting)
 		return;
 	thread->is_waiting = false;
-	thread->wait.cycles = schedule->now - thread->wait.start;
+	thread->wait.cycles = between(thread->wait.start, schedule->now);
 	if (thread->wait.holder != NO_TASK)
 		count_lock_wait(schedule, thread);
 	if (thread->wait.cycles > times->longest.cycles) {
 		find_who_ran(schedule, thread);
 		times->longest = thread->wait;
 	}
-	times->longest_possible_wait =
-		max_u64(times->longest_possible_wait, schedule->now - thread->possible_start);
+	times->longest_possible_wait = max_u64(times->longest_possible_wait,
+					       between(thread->possible_start, schedule->now));
 	thread->others.count = 0;
 }
 
@@ -183,12 +212,12 @@ static void count_time(struct schedule *schedule, uint32_t id, uint64_t known)
 		[TASK_SUSPENDED] = &times->suspended
 	};
 
-	if (id != schedule->running && thread->state < ARRAY_LENGTH(counters)) {
-		*counters[thread->state] += known - thread->since;
-		times->unknown += schedule->now - known;
+	if (!is_running(schedule, id) && thread->state < ARRAY_LENGTH(counters)) {
+		*counters[thread->state] += between(thread->since, known);
+		times->unknown += between(known, schedule->now);
 	}
 	times->has_states |= thread->state && thread->state != TASK_ENDED;
-	thread->since = schedule->now;
+	thread->since = max_u64(thread->since, schedule->now);
 }
 
 /* NULL unless the model has accepted the id. */
@@ -223,7 +252,9 @@ static void see_state(struct schedule *schedule, const struct trace_event *event
 			*event->text ? must_intern_text(&schedule->texts, event->text) : NULL;
 	if (!thread)
 		return;
-	known = event->values[5] ? max_u64(thread->since, schedule->last_switch) : schedule->now;
+	known = event->values[5]
+			? max_u64(thread->since, min_u64(schedule->last_switch, schedule->now))
+			: schedule->now;
 	count_time(schedule, id, known);
 	if (thread->state == TASK_BLOCKED && event->values[1] == TASK_READY && thread->is_waiting &&
 	    !event->values[5])
@@ -231,7 +262,7 @@ static void see_state(struct schedule *schedule, const struct trace_event *event
 	thread->state = event->values[1];
 	thread->object = object;
 	thread->holder = event->values[3];
-	if (id != schedule->running)
+	if (!is_running(schedule, id))
 		update_wait(schedule, thread, known);
 	if (thread->state == TASK_ENDED)
 		vector_free(&thread->others);
@@ -240,13 +271,13 @@ static void see_state(struct schedule *schedule, const struct trace_event *event
 static void see_switch(struct schedule *schedule, uint32_t id)
 {
 	struct scheduled_thread *thread = find_thread(schedule, id);
-	uint32_t last = schedule->running;
+	uint32_t last = schedule->running[schedule->replay->core];
 
 	if (!thread || id == last)
 		return;
 	count_time(schedule, id, schedule->now);
 	/* Nothing waits before the kernel has started. */
-	for (size_t i = 0; !last && i < schedule->threads.count; i++)
+	for (size_t i = 0; !schedule->has_switched && i < schedule->threads.count; i++)
 		schedule->threads.items[i].wait.start = schedule->threads.items[i].possible_start =
 			schedule->now;
 	end_wait(schedule, thread);
@@ -256,7 +287,8 @@ static void see_switch(struct schedule *schedule, uint32_t id)
 		count_time(schedule, last, schedule->now);
 		update_wait(schedule, &schedule->threads.items[last], schedule->now);
 	}
-	schedule->running = id;
+	schedule->running[schedule->replay->core] = id;
+	schedule->has_switched = true;
 	schedule->last_switch = schedule->now;
 }
 
@@ -290,6 +322,7 @@ static void finish(void *self)
 {
 	struct schedule *schedule = self;
 
+	schedule->now = replay_elapsed(schedule->replay);
 	for (uint32_t id = 0; id < schedule->threads.count; id++)
 		if (schedule->threads.items[id].exists) {
 			count_time(schedule, id, schedule->now);

@@ -3,6 +3,8 @@
  *
  * A wait begins when a task blocks on an object, or is ready and does not run. It ends when the
  * task runs, or stops wanting to. A delay is no wait, since the task asked for it.
+ *
+ * An event has the time of its core, or that of the task's previous event if that is later.
  */
 #ifndef TOOLS_ANALYSIS_GUEST_SCHEDULE_H
 #define TOOLS_ANALYSIS_GUEST_SCHEDULE_H
@@ -18,17 +20,28 @@ struct task_cycles {
 	uint64_t cycles;
 };
 
+/* Cycles that a task has run on one core. */
+struct task_slice {
+	uint32_t task, core;
+	uint64_t cycles;
+	uint64_t end; /* the core's cycle */
+};
+
 struct task_wait {
 	uint64_t start, cycles;
-	const char *object;	      /* NULL for a wait for the processor alone */
-	uint32_t holder, woken_by;    /* or NO_TASK */
-	uint64_t holder_ran;	      /* cycles */
-	struct task_cycles meanwhile; /* of the other tasks, the one that ran most; or no cycles */
+	const char *object;	   /* NULL for a wait for the processor alone */
+	uint32_t holder, woken_by; /* or NO_TASK */
+	uint64_t holder_ran;	   /* cycles */
+	/* Of the other tasks, the one that ran most on the core that ended it; or no cycles. */
+	struct task_cycles meanwhile;
 };
 
 struct task_times {
 	uint64_t running, interrupted, ready, blocked, suspended;
-	uint64_t unknown; /* it did not run, and the events do not tell why */
+	uint64_t unknown;	     /* it did not run, and the events do not tell why */
+	uint64_t on_core[MAX_CORES]; /* the parts of `running` */
+	uint64_t migrations;	     /* times that it went on on another core */
+	uint32_t last_core;	     /* plus 1, or 0 */
 	bool has_states;
 	struct task_wait longest;
 	uint64_t longest_possible_wait; /* more, if a wait may have begun within `unknown` */
@@ -52,11 +65,12 @@ struct schedule {
 
 	/* The rest is private. */
 	uint64_t now, last_switch;
-	uint32_t running;			 /* a thread's id, or 0 */
+	uint32_t running[MAX_CORES]; /* a thread's id, or 0 */
+	bool has_switched;
 	VECTOR(struct scheduled_thread) threads; /* by id */
-	VECTOR(struct task_cycles) slices;	 /* who ran, lately */
+	VECTOR(struct task_slice) slices;	 /* who ran, lately */
 	bool slice_has_ended;			 /* the last one, as a wait begins after it */
-	VECTOR(uint64_t) sums;			 /* by task; all 0 between uses */
+	VECTOR(uint64_t) sums;			 /* by task and core; all 0 between uses */
 	KEYED_VECTOR(const char *) object_names; /* by address */
 	struct intern_table texts;
 };

@@ -20,6 +20,7 @@ struct code_cache {
 struct last_insn {
 	struct trace_block block;
 	int64_t code_values[KEY_COUNT];
+	struct run_state state; /* while another core runs */
 };
 
 struct aggregator {
@@ -30,7 +31,7 @@ struct aggregator {
 	const uint32_t *contexts;	 /* of the steps, or NULL */
 	bool counts_each_step; /* otherwise the replay's totals are used, at a chunk's end */
 	bool uses_granules;
-	struct last_insn last_insn;
+	struct last_insn last_insns[MAX_CORES];
 	VECTOR(struct code_cache) codes;
 	VECTOR(struct variant_cache) variants;
 	VECTOR(int64_t) code_values;
@@ -39,8 +40,11 @@ struct aggregator {
 
 static void take_state(struct aggregator *aggregator)
 {
+	aggregator->pool.state.task = aggregator->grouper->traits & BY_CORE
+					      ? aggregator->replay->core << STATE_CORE_SHIFT
+					      : 0;
 	if (aggregator->grouper->traits & BY_TASK)
-		aggregator->pool.state.task = aggregator->guest->task * VECTOR_SLOTS;
+		aggregator->pool.state.task += aggregator->guest->task * VECTOR_SLOTS;
 	if (aggregator->grouper->env.keys & KEY_BIT(KEY_HANDLER))
 		aggregator->pool.state.task += aggregator->guest->handler;
 	if (aggregator->grouper->traits & BY_PHASE)
@@ -220,10 +224,10 @@ static void count_by_code(void *self, const struct chunk_code *code, uint32_t ro
 	}
 }
 
-static void note_last_insn(struct aggregator *aggregator)
+static void note_last_insn(struct aggregator *aggregator, uint32_t core)
 {
-	uint32_t variant = aggregator->replay->previous;
-	struct last_insn *last_insn = &aggregator->last_insn;
+	uint32_t variant = replay_previous_of(aggregator->replay, core);
+	struct last_insn *last_insn = &aggregator->last_insns[core];
 	size_t count = aggregator->pool.code_key_count;
 
 	if (variant == NO_VARIANT)
@@ -238,7 +242,8 @@ static void note_last_insn(struct aggregator *aggregator)
 /* A sleep that spans several intervals is shared among them. */
 static void count_sleep(struct aggregator *aggregator, uint64_t cycles)
 {
-	const struct trace_block *block = &aggregator->last_insn.block;
+	const struct last_insn *last_insn = &aggregator->last_insns[aggregator->replay->core];
+	const struct trace_block *block = &last_insn->block;
 	struct access access = { .bits = ACCESS_INSN,
 				 .insn = block->insn_count - 1,
 				 .block = block,
@@ -249,7 +254,7 @@ static void count_sleep(struct aggregator *aggregator, uint64_t cycles)
 		uint32_t row;
 
 		access.cycle = aggregator->replay->cycle - cycles;
-		row = grouper_row(aggregator->grouper, &access, aggregator->last_insn.code_values);
+		row = grouper_row(aggregator->grouper, &access, last_insn->code_values);
 		part = min_u64(cycles - 1, access.validity[AXIS_TIME].up) + 1;
 		if (row != NO_ROW)
 			rows_counters(&aggregator->grouper->rows, row)[COUNTER_IDLE] += part;
@@ -262,8 +267,13 @@ static void take_event(void *self, const struct trace_event *event)
 
 	if (event->kind == TRACE_MAP && aggregator->grouper->traits & BY_MAPPING)
 		aggregator->pool.generation++;
+	if (event->kind == TRACE_CORE) {
+		aggregator->last_insns[aggregator->replay->last_core].state =
+			aggregator->pool.state;
+		aggregator->pool.state = aggregator->last_insns[aggregator->replay->core].state;
+	}
 	if (event->kind == TRACE_IDLE) {
-		note_last_insn(aggregator);
+		note_last_insn(aggregator, aggregator->replay->core);
 		count_sleep(aggregator, trace_idle_cycles(event));
 	}
 }
@@ -320,7 +330,8 @@ static void end_chunk(void *self, const struct chunk *chunk)
 			accumulators_current(&aggregator->pool, i)->runs =
 				aggregator->replay->variants[i].runs;
 	accumulators_flush(&aggregator->pool);
-	note_last_insn(aggregator);
+	for (uint32_t core = 0; core < MAX_CORES; core++)
+		note_last_insn(aggregator, core);
 	grouper_compact(aggregator->grouper);
 }
 

@@ -102,6 +102,11 @@ bool key_env_traits(struct key_env *env, enum key_id id, uint32_t *traits, struc
 	const struct program *program;
 
 	*traits = all_keys[id].traits;
+	/* Each core has its own clock and mappings, so rows that depend on them are cached apart.
+	 */
+	if (env->replay && replay_has_cores(env->replay) &&
+	    (id == KEY_CPU || *traits & (BY_TIME | BY_MAPPING | BY_OBJECTS)))
+		*traits |= BY_CORE;
 	if (id != KEY_FUNCTION || !env->replay)
 		return true;
 	if (!recording_load_image(env->recording, err))

@@ -155,7 +155,7 @@ static int64_t region_value(struct key_env *env, struct access *access)
 static int64_t cpu_value(struct key_env *env, struct access *access)
 {
 	(void)access;
-	return env->replay ? env->replay->chunk->core : 0;
+	return env->replay ? env->replay->core : 0;
 }
 
 static int64_t mode_value(struct key_env *env, struct access *access)

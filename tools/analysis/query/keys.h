@@ -83,7 +83,8 @@ enum key_dependencies {
 	BY_OBJECTS = 1 << 7,
 	BY_SYMBOLS = 1 << 8,
 	IN_CLASSIC = 1 << 9, /* only on what a classic file (recording.h) has */
-	BY_STATE = BY_CONTEXT | BY_TASK | BY_PHASE,
+	BY_CORE = 1 << 10,   /* only in a recording of several; see key_env_traits */
+	BY_STATE = BY_CORE | BY_CONTEXT | BY_TASK | BY_PHASE,
 };
 
 enum key_shape {
@@ -96,10 +97,13 @@ enum key_shape {
 
 #define NEVER_FREED INT64_MAX
 
-/* The calling context, task and phase, which stay the same for a whole block. */
+enum { STATE_CORE_SHIFT = 29 };
+
+/* The calling context, task, core and phase, which stay the same for a whole block. */
 struct run_state {
 	uint32_t context, phase;
-	uint32_t task; /* its number times VECTOR_SLOTS, plus the slot of the open handler */
+	/* Its number times VECTOR_SLOTS, plus the slot of the open handler; the core on top. */
+	uint32_t task;
 };
 
 /* A lookup in guest memory (guest/objects.h) stays valid while `*counter` equals `seen`. */

@@ -28,7 +28,7 @@ static struct data_lookup find(const struct key_env *env, struct access *access,
 int64_t task_value(struct key_env *env, struct access *access)
 {
 	(void)env;
-	return access->state.task / VECTOR_SLOTS;
+	return access->state.task % (1U << STATE_CORE_SHIFT) / VECTOR_SLOTS;
 }
 
 static const struct model_task *task_numbered(const struct key_env *env, int64_t number)

@@ -115,6 +115,7 @@ static void note_timing(struct query *query, const struct replay *replay)
 bool query_attach(struct query *query, struct replay *replay, struct error *err)
 {
 	note_timing(query, replay);
+	query->result.has_cores |= replay_has_cores(replay);
 	if (!open_recording(query, replay->recording, replay, err))
 		return false;
 	query->aggregator = aggregator_create(&query->grouper, &query->result, err);

@@ -49,12 +49,19 @@ bool result_has_metrics(const struct query_result *result, struct error *err)
 	return true;
 }
 
+static bool is_wanted(const struct query_result *result, const struct metric *metric)
+{
+	return !(metric->flags & METRIC_OF_CORES) || result->has_cores ||
+	       result->request->metrics || metric == result->plan->sort_metric;
+}
+
 static void choose_metrics(struct result_listing *listing, const struct query_request *request)
 {
 	const struct query_plan *plan = listing->plan;
 
 	for (uint32_t i = 0; i < plan->metric_count; i++)
-		if (has_metric(listing->result, plan->metrics[i]))
+		if (has_metric(listing->result, plan->metrics[i]) &&
+		    is_wanted(listing->result, plan->metrics[i]))
 			listing->metrics[listing->metric_count++] = plan->metrics[i];
 	listing->all_shown = request->metrics;
 	listing->lead = plan->sort_metric			       ? plan->sort_metric
@@ -150,7 +157,7 @@ static uint32_t flags_of(const struct result_listing *listing, const struct metr
 {
 	if (listing->all_shown || metric == listing->lead)
 		return 0;
-	return metric->flags & METRIC_USUAL && !listing->result->baseline_count
+	return metric->flags & (METRIC_USUAL | METRIC_OF_CORES) && !listing->result->baseline_count
 		       ? COLUMN_SPARSE
 		       : COLUMN_FOR_PROGRAMS;
 }

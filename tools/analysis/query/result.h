@@ -19,6 +19,7 @@ struct query_result {
 	struct baseline_rows baselines[MAX_BASELINES];
 	uint32_t baseline_count;
 	bool untimed;	 /* a recording was a classic file */
+	bool has_cores;	 /* a recording was of several cores */
 	bool incomplete; /* a recording was cut short */
 	uint64_t interval, clock_period_ps;
 };

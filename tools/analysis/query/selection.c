@@ -33,12 +33,16 @@ struct class_change {
 	uint32_t class;
 };
 
+struct class_changes {
+	VECTOR_MEMBERS(struct class_change);
+};
+
 struct selection {
 	struct profile *profile;
 	struct code_query by_context, by_instruction, for_timeline;
 	VECTOR(struct pending_call) calls; /* that the tracker has counted, ahead of the queries */
 	size_t calls_seen;
-	VECTOR(struct class_change) classes;
+	struct class_changes classes[MAX_CORES];
 	VECTOR(bool) passing_classes;
 };
 
@@ -100,9 +104,10 @@ static struct access fetch_at(const struct selection *selection, const struct bl
 static void note_class(struct selection *selection, struct access *access)
 {
 	uint32_t class = query_classify(selection->for_timeline.query, access);
+	struct class_changes *classes = &selection->classes[selection->profile->replay->core];
 
-	if (!selection->classes.count || vector_last(&selection->classes)->class != class)
-		must_push(&selection->classes, (struct class_change){ access->cycle, class });
+	if (!classes->count || vector_last(classes)->class != class)
+		must_push(classes, (struct class_change){ access->cycle, class });
 }
 
 /* A call passes the filter if the fetch of the callee's first instruction does. */
@@ -223,18 +228,19 @@ static bool replace_instructions(struct selection *selection, struct error *err)
 	return rows != NULL;
 }
 
-static bool passes_at(void *self, uint64_t cycle)
+static bool passes_at(void *self, struct core_time start)
 {
 	const struct selection *selection = self;
-	size_t low = 0, high = selection->classes.count;
+	const struct class_changes *classes = &selection->classes[start.core];
+	size_t low = 0, high = classes->count;
 	uint32_t class;
 
 	while (high - low > 1) {
 		size_t middle = (low + high) / 2;
 
-		*(selection->classes.items[middle].cycle <= cycle ? &low : &high) = middle;
+		*(classes->items[middle].cycle <= start.cycle ? &low : &high) = middle;
 	}
-	class = selection->classes.items[low].class;
+	class = classes->count ? classes->items[low].class : 0;
 	return class < selection->passing_classes.count && selection->passing_classes.items[class];
 }
 
@@ -280,7 +286,8 @@ bool profile_run_selected(struct profile *profile, const struct query_request *f
 	close_query(&selection.by_instruction);
 	close_query(&selection.for_timeline);
 	vector_free(&selection.calls);
-	vector_free(&selection.classes);
+	for (uint32_t core = 0; core < MAX_CORES; core++)
+		vector_free(&selection.classes[core]);
 	vector_free(&selection.passing_classes);
 	return done;
 }

@@ -219,6 +219,11 @@ static bool add_item(struct decoder *decoder, struct decode_buffer *buffer)
 	item->has_event = !chunk->blocks_to_event && chunk_next_event(chunk, &item->event);
 	if (item->has_event && item->event.kind == TRACE_IDLE)
 		decoder->cycle += trace_idle_cycles(&item->event);
+	if (item->has_event && item->event.kind == TRACE_CORE) {
+		decoder->paused_at[decoder->core] = decoder->cycle;
+		decoder->core = item->event.values[0];
+		decoder->cycle = decoder->paused_at[decoder->core];
+	}
 	return !chunk->damaged && (item->has_event || chunk->blocks_to_event);
 }
 

@@ -2,6 +2,7 @@
 #ifndef TOOLS_ANALYSIS_REPLAY_DECODER_H
 #define TOOLS_ANALYSIS_REPLAY_DECODER_H
 
+#include "support/base/core_kind.h"
 #include "support/base/vector.h"
 #include "tools/analysis/replay/block_batch.h"
 #include "tools/analysis/replay/code_source.h"
@@ -43,7 +44,9 @@ struct replay_variant {
 struct decoder {
 	struct chunk *chunk;
 	struct replay_variant *variants;
-	uint64_t cycle;
+	uint64_t cycle; /* of the current core */
+	uint64_t paused_at[MAX_CORES];
+	uint32_t core;
 	bool has_begun;
 	const struct variant_aliases *aliases;
 	uint32_t steps_taken, aliases_applied;

@@ -36,10 +36,7 @@ static bool identify(struct recording *recording, struct error *err)
 	if (memcmp(start, RECORDING_MAGIC, count) == 0) {
 		recording->reader =
 			reader_open(recording->stream, recording->name, &recording->reporter, err);
-		return recording->reader &&
-		       (reader_context(recording->reader)->core_count == 1 ||
-			fail(err, "%s is of several cores, which no report can read yet",
-			     recording->name));
+		return recording->reader != NULL;
 	}
 	recording->is_call_log =
 		count == CLASSIC_RECORD_BYTES && memcmp(start, "+0000000", count) == 0;

@@ -26,6 +26,8 @@ struct replay *replay_create(struct recording *recording, struct error *err)
 	replay = must_calloc(1, sizeof(*replay));
 	replay->recording = recording;
 	replay->context = reader_context(recording->reader);
+	replay->map = replay->maps =
+		must_calloc(replay->context->core_count, sizeof(*replay->maps));
 	replay->images.files = &recording->files;
 	replay->sources = &replay->own_sources;
 	sources_open(&replay->own_sources, &recording->files);
@@ -76,6 +78,7 @@ void replay_destroy(struct replay *replay)
 	if (replay->pipeline)
 		decoder_free(&replay->pipeline->decoder);
 	free(replay->pipeline);
+	free(replay->maps);
 	free(replay);
 }
 
@@ -152,6 +155,8 @@ static void await_sync(struct replay *replay)
 static void begin_chunk(struct replay *replay)
 {
 	replay->previous = NO_VARIANT;
+	for (uint32_t core = 0; core < MAX_CORES; core++)
+		replay->paused[core].previous = NO_VARIANT;
 	await_sync(replay);
 	for (uint32_t i = 0; i < replay->observer_count; i++) {
 		const struct replay_observer *observer = &replay->observers[i];
@@ -210,10 +215,31 @@ static void show_batch(struct replay *replay, const struct block_batch *batch)
 	replay->previous = batch->variants[batch->count - 1];
 }
 
+uint64_t replay_elapsed(const struct replay *replay)
+{
+	uint64_t latest = 0;
+
+	for (uint32_t core = 0; core < replay->context->core_count; core++)
+		latest = max_u64(latest, replay_cycle_of(replay, core));
+	return latest;
+}
+
+static void change_core(struct replay *replay, uint32_t core)
+{
+	replay->paused[replay->core] = (struct paused_core){ replay->cycle, replay->previous };
+	replay->last_core = replay->core;
+	replay->core = core;
+	replay->cycle = replay->paused[core].cycle;
+	replay->previous = replay->paused[core].previous;
+	replay->map = &replay->maps[core];
+}
+
 static void show_event(struct replay *replay, const struct trace_event *event)
 {
-	if (!page_map_apply(&replay->map, event))
+	if (!page_map_apply(replay->map, event))
 		return;
+	if (event->kind == TRACE_CORE)
+		change_core(replay, event->values[0]);
 	images_see_event(&replay->images, event);
 	if (event->kind == TRACE_IDLE)
 		replay->cycle += trace_idle_cycles(event);
@@ -279,7 +305,7 @@ static bool needs_order(const struct replay *replay)
 					  : observer->steps || observer->event)
 			return true;
 	}
-	return may_sleep(replay->chunk);
+	return replay_has_cores(replay) || may_sleep(replay->chunk);
 }
 
 /* A variant ran as often as it is named as a successor. */

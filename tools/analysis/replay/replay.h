@@ -9,6 +9,9 @@
  * before a block that changes its answers, and takes that block as a synchronous step once the
  * later observers have caught up. So an observer that asks for its trackers before it adds itself
  * finds them up to date.
+ *
+ * Each core has its own clock and mappings, and observers are shown those of the core that runs. So
+ * time may go back at a TRACE_CORE, and trackers change there to that core's state.
  */
 #ifndef TOOLS_ANALYSIS_REPLAY_REPLAY_H
 #define TOOLS_ANALYSIS_REPLAY_REPLAY_H
@@ -69,21 +72,30 @@ struct tracker_type {
 	struct replay_observer observer; /* added after `open`, with `self` set */
 };
 
+/* A core that is not the current one. */
+struct paused_core {
+	uint64_t cycle;
+	uint32_t previous; /* as in struct replay */
+};
+
 /* Observers read these fields and leave them alone. */
 struct replay {
 	struct recording *recording;
 	const struct recording_context *context;
-	uint64_t cycle; /* during a synchronous step or an event */
+	uint32_t core, last_core; /* the latter ran before the latest TRACE_CORE */
+	uint64_t cycle;		  /* during a synchronous step or an event */
 	const struct chunk *chunk;
 	struct replay_variant *variants; /* the chunk's */
-	uint32_t previous;	    /* at an event, the chunk's latest variant, or NO_VARIANT */
-	uint32_t next;		    /* during a synchronous step, the next variant, or NO_VARIANT */
-	struct page_map map;	    /* the data mappings and the current address space */
+	uint32_t previous; /* at an event, the core's latest variant of the chunk, or NO_VARIANT */
+	uint32_t next;	   /* during a synchronous step, the next variant, or NO_VARIANT */
+	struct page_map *map;	    /* the data mappings and the current address space */
 	struct guest_images images; /* the files that are mapped now; see linked.h */
 	const struct sources
 		*sources; /* of the chunk's codes, as far as replay_need_sources asked */
 	uint32_t source_needs;
 
+	struct page_map *maps; /* by core */
+	struct paused_core paused[MAX_CORES];
 	struct replay_observer observers[REPLAY_MAX_OBSERVERS];
 	struct {
 		const struct tracker_type *type;
@@ -136,18 +148,37 @@ struct replay *replay_add_parallel(struct replay *replay, struct error *err);
 /* A recording can be replayed only once. */
 bool replay_run(struct replay *replay, struct error *err);
 
+static inline bool replay_has_cores(const struct replay *replay)
+{
+	return replay->context->core_count > 1;
+}
+
+/* `cycle` and `previous` for any core. */
+static inline uint64_t replay_cycle_of(const struct replay *replay, uint32_t core)
+{
+	return core == replay->core ? replay->cycle : replay->paused[core].cycle;
+}
+
+static inline uint32_t replay_previous_of(const struct replay *replay, uint32_t core)
+{
+	return core == replay->core ? replay->previous : replay->paused[core].previous;
+}
+
+/* The clock of the core that is furthest ahead: after the replay, the length of the run. */
+uint64_t replay_elapsed(const struct replay *replay);
+
 /* Translates a data address of a block with these flags. False if its page has no known mapping. */
 static inline bool replay_physical(const struct replay *replay, uint32_t flags, uint32_t address,
 				   uint32_t *physical)
 {
 	*physical = address;
-	return !(flags & BLOCK_DMMU) || page_map_translate(&replay->map, address, physical);
+	return !(flags & BLOCK_DMMU) || page_map_translate(replay->map, address, physical);
 }
 
 /* Whether the D-cache may serve such an access, if it goes to memory. */
 static inline bool replay_may_cache(const struct replay *replay, uint32_t flags, uint32_t address)
 {
-	return flags & BLOCK_DMMU ? !page_map_inhibits(&replay->map, address)
+	return flags & BLOCK_DMMU ? !page_map_inhibits(replay->map, address)
 				  : address < FIRST_UNCACHED;
 }
 

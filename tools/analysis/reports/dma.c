@@ -62,7 +62,7 @@ static uint64_t count_part(struct dma_counts *counts, const struct trace_event *
 	traffic->transfers++;
 	traffic->first = (uint32_t)min_u64(traffic->first, address);
 	traffic->last = (uint32_t)max_u64(traffic->last, end - 1);
-	traffic->last_cycle = counts->replay->cycle;
+	traffic->last_cycle = max_u64(traffic->last_cycle, counts->replay->cycle);
 	return end;
 }
 

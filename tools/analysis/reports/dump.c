@@ -23,8 +23,9 @@ struct dump {
 	const struct recording_context *context;
 	struct range range;
 	FILE *out;
-	struct dump_line latest; /* of a classic file, whose fetches give the PC */
-	struct page_map map;
+	struct dump_line latest;   /* of a classic file, whose fetches give the PC */
+	uint32_t core, shown_core; /* the latter is MAX_CORES until one has been named */
+	struct page_map maps[MAX_CORES];
 };
 
 static char *store_field(char *to, uint32_t value, bool known)
@@ -39,7 +40,15 @@ static char *store_field(char *to, uint32_t value, bool known)
 	return to;
 }
 
-static void put_line(const struct dump *dump, const struct dump_line *line)
+/* A line names the core before its accesses. */
+static void show_core(struct dump *dump)
+{
+	if (dump->core != dump->shown_core)
+		fprintf(dump->out, "CPU %" PRIu32 "\n", dump->core);
+	dump->shown_core = dump->core;
+}
+
+static void put_line(struct dump *dump, const struct dump_line *line)
 {
 	static const char widths[][4] = { "  8", " 16", " 32" };
 	char text[LINE_BYTES];
@@ -47,19 +56,20 @@ static void put_line(const struct dump *dump, const struct dump_line *line)
 
 	if (!range_contains(dump->range, line->address))
 		return;
+	show_core(dump);
 	*to++ = "RWF"[(line->bits & ACCESS_KINDS) / 2];
 	to = mempcpy(to, widths[line->bits / ACCESS_16], 3);
 	to = store_field(to, line->address, true);
 	to = store_field(to, line->pc, line->has_pc);
 	if (line->translated) {
 		to = store_field(to, line->physical, line->has_physical);
-		to = store_field(to, dump->map.space, true);
+		to = store_field(to, dump->maps[dump->core].space, true);
 	}
 	*to++ = '\n';
 	fwrite_unlocked(text, 1, (size_t)(to - text), dump->out);
 }
 
-static void put_block(const struct dump *dump, const struct chunk_step *step)
+static void put_block(struct dump *dump, const struct chunk_step *step)
 {
 	const struct trace_block *block = &step->code->block;
 
@@ -79,8 +89,9 @@ static void put_block(const struct dump *dump, const struct chunk_step *step)
 		line.bits = block->accesses[i];
 		line.address = step_address(step, access++);
 		line.translated = block->flags & BLOCK_DMMU;
-		line.has_physical = line.translated && !(faults & BLOCK_DATA_FAULT) &&
-				    page_map_translate(&dump->map, line.address, &line.physical);
+		line.has_physical =
+			line.translated && !(faults & BLOCK_DATA_FAULT) &&
+			page_map_translate(&dump->maps[dump->core], line.address, &line.physical);
 		put_line(dump, &line);
 	}
 }
@@ -106,7 +117,9 @@ static bool dump_chunk(void *self, struct chunk *chunk, struct error *err)
 			put_block(dump, &step);
 		if (!chunk_next_event(chunk, &event))
 			return text_flush(dump->out, err);
-		page_map_apply(&dump->map, &event);
+		page_map_apply(&dump->maps[dump->core], &event);
+		if (event.kind == TRACE_CORE)
+			dump->core = event.values[0];
 		if (event.kind == TRACE_DMA)
 			put_transfer(dump, event.values);
 	}
@@ -140,6 +153,8 @@ bool dump_report(struct report_request *request, struct recording *recording, st
 	dump->range = request->view.range;
 	dump->out = request->out;
 	dump->context = recording->reader ? reader_context(recording->reader) : NULL;
+	if (dump->context && dump->context->core_count > 1)
+		dump->shown_core = MAX_CORES;
 	if (recording->reader)
 		done = recording_require_addresses(recording, err) &&
 		       reader_visit(recording->reader, true, dump_chunk, dump, err);

@@ -176,6 +176,11 @@ static void put_table(const struct profile *profile, FILE *out)
 	for (size_t i = 0; i < profile->row_count; i++)
 		put_table_row(&layout, &profile->rows[i]);
 	put_totals(&layout, &profile->totals);
+	if (replay_has_cores(profile->replay))
+		fprintf(out,
+			"\nThese are sums over %" PRIu32 " cores; the run took %" PRIu64
+			" cycles.\n",
+			profile->replay->context->core_count, replay_elapsed(profile->replay));
 }
 
 static int compare_inclusive(const void *left, const void *right)

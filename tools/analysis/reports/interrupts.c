@@ -160,6 +160,8 @@ void guest_report_masks(struct guest *guest, struct masks *masks, struct table *
 	TABLE_ADD_COLUMNS(table, 0, "masked", "cycles", "begun_in", "begin_line", "begin_caller",
 			  "ended_in", "end_line");
 	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "end_caller", "task", "begin_cycle", "open");
+	if (replay_has_cores(guest->replay))
+		TABLE_ADD_COLUMNS(table, 0, "cpu");
 	for (const struct masked_stretch *at = stretches; at < stretches + count; at++) {
 		table_add(table, cell_text(mask_kinds_name(at->kinds)));
 		table_add(table, cell_count(at->cycles));
@@ -168,6 +170,8 @@ void guest_report_masks(struct guest *guest, struct masks *masks, struct table *
 		table_add(table, cell_text(guest_name(guest, ENTITY_TASK, at->task)));
 		table_add(table, cell_count(at->start));
 		table_add(table, cell_flag(at->is_open));
+		if (replay_has_cores(guest->replay))
+			table_add(table, cell_count(at->core));
 	}
 }
 

@@ -28,8 +28,9 @@ struct named_object {
 struct task_probes {
 	struct intern_table control_blocks; /* their numbers index `tasks` */
 	VECTOR(struct followed_task) tasks;
-	struct followed_task boot; /* stands for the running task until there is one */
-	uint32_t running;	   /* an index in `tasks` plus one, or 0 */
+	struct followed_task boot[MAX_CORES]; /* stands for the running task until there is one */
+	uint32_t running[MAX_CORES];	      /* an index in `tasks` plus one, or 0 */
+	uint32_t core;			      /* that has hit the probe */
 	uint32_t last_id;
 	bool resumes_exactly;	   /* a task has been entered with the very r1 that it left with */
 	struct intern_table hooks; /* addresses, whose numbers index `hook_kinds` */

@@ -32,6 +32,10 @@ uint32_t os_path_address(const struct os_reading *reading, const struct os_path 
 {
 	uint32_t address = (path->is_static ? 0 : base) + path->offsets[0] + element * path->stride;
 
+	if (path->cores && os_core(reading->guest) >= path->cores)
+		return 0;
+	if (path->cores)
+		address += os_core(reading->guest) * path->core_stride;
 	for (uint32_t i = 1; i <= path->pointers; i++) {
 		address = (uint32_t)read_number(reading, address, 4);
 		if (!address)

@@ -4,7 +4,7 @@
  * A path names a member of a structure or a static variable: "base.prio", "cpus[0].current".
  * Pointers are followed. A name may have alternatives, as in "pxContainer|pvContainer", of which
  * the first that the program has counts; || does the same for whole paths. An array without an
- * index stands for each element.
+ * index stands for each element. The index "cpu" is the number of the core.
  *
  * A term is a path with an optional operator and operand: "flags & 4", "state == WAITING",
  * "words * 4". The operand is a number, an enumerator or "&variable", which equals any address
@@ -22,9 +22,10 @@ struct os_path {
 	bool is_static;		      /* the first offset is an address */
 	uint32_t pointers; /* how many are followed, one after each offset but the last */
 	uint32_t offsets[PATH_MAX_POINTERS + 1];
-	uint32_t count, stride;	  /* of the elements that it stands for, before any pointer */
-	uint32_t first_bit, bits; /* of a bit field */
-	uint32_t last_offset;	  /* of the last member, within its own structure */
+	uint32_t count, stride;	     /* of the elements that it stands for, before any pointer */
+	uint32_t cores, core_stride; /* of an array that "cpu" indexes, before any pointer; or 0 */
+	uint32_t first_bit, bits;    /* of a bit field */
+	uint32_t last_offset;	     /* of the last member, within its own structure */
 };
 
 enum os_operator { OS_ITSELF, OS_EQUAL, OS_UNEQUAL, OS_AND, OS_PLUS, OS_TIMES };

@@ -167,8 +167,15 @@ static bool parse_index(struct parser *parser, struct os_path *path)
 	const struct data_type *element = path->type->element;
 	uint32_t index = 0;
 
-	if (!parse_number(parser, &index))
+	if (accept(parser, "cpu")) {
+		if (!element || path->pointers || path->cores)
+			return fail(parser->err,
+				    "cpu can index only one array, before any pointer");
+		path->cores = path->type->size / element->size;
+		path->core_stride = element->size;
+	} else if (!parse_number(parser, &index)) {
 		return false;
+	}
 	if (!element || index >= path->type->size / element->size)
 		return fail(parser->err, "there is no element %u", index);
 	path->offsets[path->pointers] += index * element->size;

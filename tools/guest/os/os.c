@@ -1,5 +1,7 @@
 #include "tools/guest/os/os.h"
 
+#include "cpu/isa/spr.h"
+
 #define OS_TYPE(name) extern const struct os_type name##_os_type;
 #include "tools/guest/os/os_types.def"
 #undef OS_TYPE
@@ -10,6 +12,11 @@ static const struct os_type *const os_types[] = {
 #undef OS_TYPE
 	NULL
 };
+
+uint32_t os_core(const struct os_guest *guest)
+{
+	return guest->spr(guest->self, SPR_COREID) % MAX_CORES;
+}
 
 bool os_read_word(const struct os_guest *guest, uint32_t address, uint32_t *word)
 {

@@ -10,6 +10,7 @@
 #define TOOLS_GUEST_OS_OS_H
 
 #include "cpu/isa/abi.h"
+#include "support/base/core_kind.h"
 #include "support/base/range.h"
 #include "support/base/vector.h"
 #include "support/config/config.h"
@@ -35,6 +36,9 @@ struct os_guest {
 	bool (*hook_function)(void *self, uint32_t address);
 	void (*emit)(void *self, const struct trace_event *event);
 };
+
+/* The core whose registers `gpr` and `spr` give, which at a probe is the one that has hit it. */
+uint32_t os_core(const struct os_guest *guest);
 
 /* False, with the word 0, if there is no memory at the address. */
 bool os_read_word(const struct os_guest *guest, uint32_t address, uint32_t *word);

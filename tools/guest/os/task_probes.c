@@ -17,7 +17,29 @@ static void emit(const struct described_os *kernel, struct trace_event event)
 
 static struct followed_task *running_task(struct task_probes *probes)
 {
-	return probes->running ? &probes->tasks.items[probes->running - 1] : &probes->boot;
+	const uint32_t running = probes->running[probes->core];
+
+	return running ? &probes->tasks.items[running - 1] : &probes->boot[probes->core];
+}
+
+static bool is_running(const struct task_probes *probes, const struct followed_task *task)
+{
+	for (uint32_t core = 0; core < MAX_CORES; core++)
+		if (probes->running[core] == task - probes->tasks.items + 1)
+			return true;
+	return false;
+}
+
+/* Notes which core has hit a probe. A kernel with one current task has only the first to run it. */
+static bool begin_probe(struct described_os *kernel)
+{
+	struct task_probes *probes = &kernel->probes;
+
+	probes->core = os_core(kernel->guest);
+	for (uint32_t core = 0; !kernel->layout.current_task.cores && core < MAX_CORES; core++)
+		if (probes->running[core])
+			return core == probes->core;
+	return true;
 }
 
 static struct followed_task *find_task(const struct task_probes *probes, uint32_t control_block)
@@ -136,12 +158,11 @@ static void read_state(struct described_os *kernel, struct followed_task *task, 
 static void read_other_states(struct described_os *kernel, bool is_late)
 {
 	struct task_probes *probes = &kernel->probes;
-	const struct followed_task *running = running_task(probes);
 
 	if (!kernel->layout.has_states)
 		return;
 	for (struct followed_task *at = probes->tasks.items; at < vector_end(&probes->tasks); at++)
-		if (watched_words_changed(&at->watched) && at->id && at != running)
+		if (watched_words_changed(&at->watched) && at->id && !is_running(probes, at))
 			read_state(kernel, at, is_late);
 }
 
@@ -228,24 +249,24 @@ static void enter(struct described_os *kernel, struct followed_task *task, bool 
 {
 	if (kernel->layout.has_states)
 		tell_state(kernel, task, (struct os_wait){ .state = OS_READY }, is_late);
-	kernel->probes.running = (uint32_t)(task - kernel->probes.tasks.items) + 1;
+	kernel->probes.running[kernel->probes.core] =
+		(uint32_t)(task - kernel->probes.tasks.items) + 1;
 	emit(kernel, (struct trace_event){ TRACE_TASK, .values = { task->id } });
 }
 
-void probes_see_switch(struct os *os, uint32_t old_sp, uint32_t new_sp)
+static void see_switch(struct described_os *kernel, uint32_t old_sp, uint32_t new_sp)
 {
-	struct described_os *kernel = (struct described_os *)os;
 	struct task_probes *probes = &kernel->probes;
 	struct followed_task *task = running_task(probes);
 	uint32_t next = pointed_task(kernel);
 	bool is_late = !task->open_calls && !task->open_list_calls;
 	/* A handler may choose the next task, and only then save the old one on its stack. */
-	bool stays = probes->running && distance_from_exits(task, new_sp) == 0;
+	bool stays = probes->running[probes->core] && distance_from_exits(task, new_sp) == 0;
 
 	note_exit(task, old_sp);
 	if (!next || next == task->told.control_block || stays)
 		return;
-	if (!probes->running || task->open_list_calls)
+	if (!probes->running[probes->core] || task->open_list_calls)
 		read_lists(kernel);
 	if (running_task(probes)->id)
 		read_state(kernel, running_task(probes), false);
@@ -259,6 +280,14 @@ void probes_see_switch(struct os *os, uint32_t old_sp, uint32_t new_sp)
 		task->first_sp = new_sp;
 	memset(task->exits, 0, sizeof(task->exits));
 	enter(kernel, task, is_late);
+}
+
+void probes_see_switch(struct os *os, uint32_t old_sp, uint32_t new_sp)
+{
+	struct described_os *kernel = (struct described_os *)os;
+
+	if (begin_probe(kernel))
+		see_switch(kernel, old_sp, new_sp);
 }
 
 static void add_hook_kind(struct task_probes *probes, uint32_t pc, uint8_t kind)
@@ -275,11 +304,13 @@ void probes_see_hook(struct os *os, uint32_t pc)
 	struct task_probes *probes = &kernel->probes;
 	uint32_t index = intern_find(&probes->hooks, &pc, sizeof(pc));
 	uint8_t kinds = index < probes->hook_kinds.count ? probes->hook_kinds.items[index] : 0;
-	struct followed_task *task = running_task(probes);
-	bool is_late = !task->open_calls && !task->open_list_calls;
+	struct followed_task *task;
+	bool is_late;
 
-	if (!kinds)
+	if (!kinds || !begin_probe(kernel))
 		return;
+	task = running_task(probes);
+	is_late = !task->open_calls && !task->open_list_calls;
 	if (kinds & STATE_RETURN && task->open_calls)
 		task->open_calls--;
 	if (kinds & LIST_RETURN && task->open_list_calls)
@@ -320,6 +351,8 @@ void probes_resynchronise(struct os *os)
 	uint32_t current = os->type->current_task(os);
 	struct followed_task *task;
 
+	if (!begin_probe(kernel))
+		return;
 	intern_clear(&probes->objects);
 	vector_free(&probes->object_names);
 	for (task = probes->tasks.items; task < vector_end(&probes->tasks); task++) {
@@ -334,8 +367,8 @@ void probes_resynchronise(struct os *os)
 		if (task->id)
 			describe(kernel, task, true);
 	}
-	probes->running = 0;
-	probes->boot = (struct followed_task){ 0 };
+	probes->running[probes->core] = 0;
+	probes->boot[probes->core] = (struct followed_task){ 0 };
 	read_lists(kernel);
 	task = current ? find_task(probes, current) : NULL;
 	if (task && task->id)

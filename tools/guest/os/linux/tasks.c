@@ -1,7 +1,6 @@
 /* See linux/sched.h, and _switch and copy_thread in arch/openrisc/kernel. */
 #include "tools/guest/os/linux/tasks.h"
 
-#include "cpu/isa/spr.h"
 #include "tools/guest/os/linux/areas.h"
 
 /* A dead task has STATE_DEAD, or before 4.14 the bit that has since meant parked. */
@@ -20,7 +19,7 @@ enum { THREAD_INFO_REGISTER = 10 };
 
 uint32_t tasks_current(const struct linux_kernel *kernel)
 {
-	const uint32_t core = kernel->guest->spr(kernel->guest->self, SPR_COREID);
+	const uint32_t core = os_core(kernel->guest);
 
 	return kernel_member(kernel, kernel_word(kernel, kernel->current_thread_info + 4 * core),
 			     MEMBER_THREAD_TASK);
@@ -259,8 +258,8 @@ struct os_wait task_wait(struct linux_kernel *kernel, uint32_t task)
 	uint32_t state = kernel_member(kernel, task, MEMBER_TASK_STATE);
 	struct os_wait wait = { .state = OS_BLOCKED };
 
-	/* The idle task is in no run queue, and never waits for the processor. */
-	if (task == kernel->init_task)
+	/* A core's idle task is in no run queue, and never waits for the processor. */
+	if (task == kernel->init_task || !kernel_member(kernel, task, MEMBER_TASK_PID))
 		return (struct os_wait){ .state = OS_SUSPENDED };
 	if (!state)
 		wait.state = OS_READY;

@@ -29,6 +29,12 @@ static uint32_t argument(const struct tracker *tracker, uint32_t index)
 	return gpr(tracker, FIRST_ARGUMENT + index);
 }
 
+/* The task of the core that has hit the probe, or NULL. */
+static struct tracked_task *running_task(const struct tracker *tracker)
+{
+	return tracker->running[os_core(tracker->kernel->guest)];
+}
+
 /* Where the task is in the list, or would be. */
 static size_t index_of(const struct tracker *tracker, uint32_t control_block)
 {
@@ -165,8 +171,9 @@ static void end_task(struct tracker *tracker, struct tracked_task *task)
 
 	write_state(tracker, task, (struct os_wait){ .state = OS_ENDED });
 	vector_remove(&tracker->tasks, index);
-	if (tracker->running == task)
-		tracker->running = NULL;
+	for (uint32_t core = 0; core < MAX_CORES; core++)
+		if (tracker->running[core] == task)
+			tracker->running[core] = NULL;
 	free_task(task);
 }
 
@@ -209,7 +216,7 @@ static struct tracked_task *begin_task(struct tracker *tracker, uint32_t control
 
 static void run_task(struct tracker *tracker, struct tracked_task *task)
 {
-	tracker->running = task;
+	tracker->running[os_core(tracker->kernel->guest)] = task;
 	if (task)
 		kernel_emit(tracker->kernel,
 			    (struct trace_event){ .kind = TRACE_TASK, .values = { task->id } });
@@ -218,7 +225,8 @@ static void run_task(struct tracker *tracker, struct tracked_task *task)
 /* The last task's task_struct and stack are intact until the next one has finished the switch. */
 static void switch_to(struct tracker *tracker, uint32_t control_block)
 {
-	struct tracked_task *last = tracker->running, *next = find_task(tracker, control_block);
+	struct tracked_task *last = running_task(tracker),
+			    *next = find_task(tracker, control_block);
 
 	if (last) {
 		struct os_wait wait = task_wait(tracker->kernel, last->control_block);
@@ -240,8 +248,10 @@ static void switch_to(struct tracker *tracker, uint32_t control_block)
 
 static void refresh_running(struct tracker *tracker)
 {
-	if (refresh(tracker, tracker->running))
-		write_info(tracker, tracker->running);
+	struct tracked_task *task = running_task(tracker);
+
+	if (refresh(tracker, task))
+		write_info(tracker, task);
 }
 
 /* No system call of the task's is half done now, so its name, program and mappings agree. */
@@ -266,16 +276,19 @@ static bool is_booting(const struct tracker *tracker)
 void tracker_see_stack_switch(struct tracker *tracker, uint32_t sp)
 {
 	uint32_t current = tasks_current(tracker->kernel);
+	struct tracked_task *task = running_task(tracker);
 
 	if (is_booting(tracker))
 		return;
-	if (current && (!tracker->running || tracker->running->control_block != current))
+	if (current && (!task || task->control_block != current)) {
 		switch_to(tracker, current);
-	if (!tracker->running)
+		task = running_task(tracker);
+	}
+	if (!task)
 		return;
 	if (sp < LINUX_BASE)
-		enter_user_mode(tracker, tracker->running, sp);
-	else if (!tracker->running->process && !task_mm(tracker->kernel, current))
+		enter_user_mode(tracker, task, sp);
+	else if (!task->process && !task_mm(tracker->kernel, current))
 		refresh_running(tracker);
 }
 
@@ -286,7 +299,7 @@ static void see_enqueue(struct tracker *tracker)
 	struct tracked_task *task = find_task(tracker, control_block);
 
 	if (!task)
-		begin_task(tracker, control_block, tracker->running);
+		begin_task(tracker, control_block, running_task(tracker));
 	else if (task->state != OS_READY)
 		write_state(tracker, task, (struct os_wait){ .state = OS_READY });
 }
@@ -294,7 +307,7 @@ static void see_enqueue(struct tracker *tracker)
 /* Of a system call whose first two arguments are an address and a size. */
 static void see_unmapping(struct tracker *tracker)
 {
-	struct tracked_task *task = tracker->running;
+	struct tracked_task *task = running_task(tracker);
 
 	task->check_mappings |= task->process &&
 				process_has_image_in(task->process, range_at(argument(tracker, 0),
@@ -304,7 +317,7 @@ static void see_unmapping(struct tracker *tracker)
 /* Of mmap or mprotect. Allocators call these often, and must not cost a walk of every area. */
 static void see_mapping(struct tracker *tracker)
 {
-	tracker->running->check_mappings |= (argument(tracker, 2) & AREA_EXECUTE) != 0;
+	running_task(tracker)->check_mappings |= (argument(tracker, 2) & AREA_EXECUTE) != 0;
 	see_unmapping(tracker);
 }
 
@@ -312,7 +325,7 @@ static void see_remapping(struct tracker *tracker)
 {
 	enum { MREMAP_FIXED = 2 };
 
-	tracker->running->check_mappings |= (argument(tracker, 3) & MREMAP_FIXED) != 0;
+	running_task(tracker)->check_mappings |= (argument(tracker, 3) & MREMAP_FIXED) != 0;
 	see_unmapping(tracker);
 }
 
@@ -355,8 +368,9 @@ _Static_assert(sizeof(hooks) / sizeof(*hooks) == TRACKER_HOOKS, "each hook has a
 
 void tracker_see_hook(struct tracker *tracker, uint32_t pc)
 {
-	for (size_t i = 0; i < TRACKER_HOOKS && pc >= LINUX_BASE && tracker->running; i++)
-		if (tracker->hooks[i] == pc)
+	for (size_t i = 0; i < TRACKER_HOOKS && pc >= LINUX_BASE; i++)
+		if (tracker->hooks[i] == pc &&
+		    (running_task(tracker) || hooks[i].see == see_enqueue) && tracker->task_count)
 			hooks[i].see(tracker);
 }
 
@@ -396,7 +410,9 @@ static void match_tasks(struct tracker *tracker)
 	for (size_t i = tracker->tasks.count; i--;) {
 		struct tracked_task *task = tracker->tasks.items[i];
 
-		if (!is_listed(&list, task->control_block) ||
+		/* The idle tasks of further cores have tid 0, and are in no list. */
+		if ((!is_listed(&list, task->control_block) &&
+		     (task->identity.tid || !list.count)) ||
 		    task_identity(tracker->kernel, task->control_block).tid != task->identity.tid)
 			end_task(tracker, task);
 		else

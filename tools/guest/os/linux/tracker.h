@@ -13,10 +13,10 @@ enum { TRACKER_HOOKS = 10 };
 /* Set `kernel`, and zero the rest. */
 struct tracker {
 	struct linux_kernel *kernel;
-	uint32_t hooks[TRACKER_HOOKS];	     /* the functions' addresses, or 0 */
-	VECTOR(struct tracked_task *) tasks; /* those that have not ended, by control block */
-	struct tracked_task *running;	     /* or NULL */
-	uint32_t task_count, process_count;  /* of ids given out */
+	uint32_t hooks[TRACKER_HOOKS];		 /* the functions' addresses, or 0 */
+	VECTOR(struct tracked_task *) tasks;	 /* those that have not ended, by control block */
+	struct tracked_task *running[MAX_CORES]; /* or NULL */
+	uint32_t task_count, process_count;	 /* of ids given out */
 };
 
 void tracker_free(struct tracker *tracker);

@@ -1,0 +1,110 @@
+# Reports on recordings of several cores.
+# shellcheck disable=SC2154,SC2016 # run sets output; jq has variables
+load ../helpers
+load machine
+load cores
+
+# record NAME CORES OPTION...: NAME.elf to NAME.mprofile and NAME.json, on the timed board.
+record() {
+	sim -q -f "$CORES/board.cfg" --cores="$2" --mprofile="$1.mprofile" --stats="$1.json" "${@:3}" \
+		"$1.elf" </dev/null >/dev/null
+}
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	for name in locks movers ring timers; do
+		cores_guest $name.elf $name
+		record $name 3
+	done
+	cp movers.elf named.elf
+	record named 2 --set='os.current_task=running[cpu]' --set=os.task_name=name
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	ln -s "$BATS_FILE_TMPDIR"/* .
+}
+
+# report PROGRAM NAME FILTER OPTION...: the filter holds of the JSON report, with --stats in $s.
+report() {
+	"$1" -f "$2.mprofile" --format=json "${@:4}" >report.json 2>messages
+	[ ! -s messages ]
+	jq_strict --argjson s "$(<"$2.json")" "$3" report.json >/dev/null || { cat report.json && false; }
+}
+
+@test "the key cpu gives each core's figures of --stats, with any other key" {
+	for name in locks movers ring timers; do
+		for other in '' ,function ,task ,object ,paddr ,interval ,context ,cacheline; do
+			report mprofiler $name '[.rows | group_by(.cpu)[] | [map(.cycles), map(.fetches),
+				map(.writes), map(.idle), map(.coherencemisses) | add]] ==
+				[$s.cores[] | [.cycles, .instructions, .writes, .causes.idle, .coherencemisses]]' \
+				--by "cpu$other"
+		done
+	done
+	report mprofiler locks '.totals.cycles == $s.cores[2].cycles' --by function --where 'cpu == 2'
+}
+
+@test "intervals count by each core's own clock, and a sleep is its own core's" {
+	report mprofiler ring '.rows[:-1] | length > 3 and all(.cycles > 2900 and .cycles < 3100)' \
+		--by interval --interval 1000
+	report mprofiler ring '[.rows[] | select(.idle > 0) | .function] == ["park"]' --by function
+}
+
+@test "coherence misses are charged to the data, and shown only where there are several cores" {
+	report mprofiler locks '[.rows[] | select(.coherencemisses > 0) | .kind] == ["read"]' --by kind
+	report mprofiler locks '.rows[0].coherencemisses > 500' --by object --where 'object == "ticket_sum"'
+	cp locks.elf one.elf
+	record one 1
+	report mprofiler one '.totals | has("coherencemisses") | not' --by function
+	report mprofiler one '.totals.coherencemisses == 0' --by function --metrics coherencemisses
+}
+
+@test "calls are followed on each core, and in tasks that move between cores" {
+	for name in movers named; do
+		report profiler $name '[.rows[] | select(.function | IN("work", "fill", "yield", "malloc")) |
+			{(.function): .calls}] | add == {work: 120, fill: 240, yield: 123, malloc: 120}'
+		profiler -f $name.mprofile --export=folded >folded
+		[ "$(grep -o '.*fill' folded | sed 's/.*task_main/task_main/' | sort -u)" = 'task_main;work;fill' ]
+		report mprofiler $name '.rows | length == 1 and .[0].blocks == 120 and .[0].freed == 120 and
+			.[0].max_lifetime < 1000' --heap
+	done
+	report profiler movers '.rows[] | select(.function == "work") | .calls == 120' --where 'cpu < 3'
+}
+
+@test "tasks keep their names and stacks from core to core" {
+	report mprofiler movers '[.rows[].task] | sort ==
+		["core1", "core2", "main", "stacks[0]", "stacks[1]", "stacks[2]"]' --tasks
+	report mprofiler movers '.rows | length == 6' --stacks
+	report mprofiler named '([.rows[].running] | add) == ([$s.cores[].cycles] | add) and
+		([.rows[] | select(.task | IN("red", "green", "blue")) | .cpus] == ["0,1", "0,1", "0,1"]) and
+		([.rows[] | select(.task | startswith("idle")) | .cpus] | sort == ["0", "1"])' --tasks
+}
+
+@test "interrupts and masks are followed on each core" {
+	report mprofiler timers '.rows[0] | .count == 60 + 30 + 20 and .longest < 400' --interrupts
+	report mprofiler timers '.masked[0] | .cycles < 400 and .cpu < 3' --interrupts
+}
+
+@test "branches are counted as if no block had been cut" {
+	report profiler locks '[.rows[] | select(.executions == 1500)] | length > 2' --blocks
+	report profiler movers '[.rows[] | select(.taken > 0) | [.executions, .taken]] == [[1920, 1680]]' \
+		--blocks --function fill
+}
+
+@test "the budget of a whole run is its elapsed time" {
+	cycles=$(jq '[.cores[].cycles] | max' locks.json)
+	profiler -f locks.mprofile --budget "cycles=$cycles"
+	run -122 profiler -f locks.mprofile --budget "cycles=$((cycles - 1))"
+	profiler -f locks.mprofile | grep "sums over 3 cores; the run took $cycles cycles"
+}
+
+@test "a Perfetto trace has a line for each core, and --dump names the core" {
+	profiler -f movers.mprofile --export=perfetto >trace.json
+	jq_strict --argjson s "$(<movers.json)" '[.traceEvents[] | select(.tid <= 3)] |
+		[.[] | select(.name == "thread_name") | .args.name] == ["cpu 0", "cpu 1", "cpu 2"] and
+		[map(select(.ph == "X")) | group_by(.tid)[] | map(.args.cycles) | add] == [$s.cores[].cycles]' trace.json
+	profiler -f movers.mprofile --export=perfetto --where 'cpu == 1' >trace.json
+	jq_strict '[.traceEvents[] | select(.ph == "X" and .tid <= 3) | .tid] | unique == [2]' trace.json
+	[ "$(mprofiler -f ring.mprofile --dump | awk '/^CPU/ { c = $2 } /^F/ { n[c]++ } END { print n[0], n[1], n[2] }')" = \
+		"$(jq -r '[.cores[].instructions] | join(" ")' ring.json)" ]
+}
