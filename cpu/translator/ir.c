@@ -25,6 +25,8 @@ static enum run_method spr_method(const struct insn *insn, uint32_t mode)
 		return mode & (BLOCK_DMMU | BLOCK_IMMU) ? BY_STEP : BY_CODE_OR_STEP;
 	if (insn->a != 0)
 		return spr == 0 ? BY_CODE_OR_STEP : BY_STEP;
+	if (insn_reads_timer(insn))
+		return BY_CODE_OR_STEP;
 	if (spr == SPR_SR)
 		return insn->opcode == OP_mfspr ? BY_CODE : BY_CODE_OR_STEP;
 	return insn->opcode == OP_mfspr && !needs_time_or_path ? BY_CALL : BY_STEP;
@@ -138,6 +140,18 @@ static bool uses_absent_spr(const struct cpu *cpu, const struct insn *insn)
 	       spr_presence(&cpu->config, insn->immediate) != SPR_PRESENT;
 }
 
+/*
+ * A translation has room for one read of TTCR. The time of a delay slot depends on its branch, and
+ * with several cores cpu_step must first let the others catch up.
+ */
+static bool may_read_timer(const struct block_ir *ir, const struct cpu *cpu)
+{
+	for (uint32_t i = 0; i < ir->count; i++)
+		if (insn_reads_timer(&ir->insns[i]))
+			return false;
+	return ir->jump >= ir->count && !cpu->cluster;
+}
+
 static bool add_insn(struct block_ir *ir, struct cpu *cpu, uint32_t physical_pc, uint32_t mode)
 {
 	const struct insn *insn = code_at(cpu, &cpu->code, physical_pc + 4 * ir->count);
@@ -149,6 +163,8 @@ static bool add_insn(struct block_ir *ir, struct cpu *cpu, uint32_t physical_pc,
 		return false;
 	/* cpu_step reports a switch of stacks before the SPR is written. */
 	if (insn->opcode == OP_mtspr && reports_switch(ir, cpu))
+		return false;
+	if (insn_reads_timer(insn) && !may_read_timer(ir, cpu))
 		return false;
 	ir->writes[ir->count] = insn_writes(insn);
 	/* A write to r0 changes MODE_R0_IN_USE. */
