@@ -29,7 +29,7 @@ void builder_define(struct chunk_builder *builder, const struct trace_block *blo
 void builder_add_event(struct chunk_builder *builder, const struct trace_event *event);
 
 /* `blocks_before` counts from the previous event. */
-void event_encode(struct bytes *to, uint32_t blocks_before, const struct trace_event *event);
+void event_encode(struct bytes *events, uint32_t blocks_before, const struct trace_event *event);
 
 /* Whether the chunk should end. One more block or event still fits the format's limits. */
 bool builder_is_full(const struct chunk_builder *builder);

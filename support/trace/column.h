@@ -18,6 +18,8 @@
 #elif defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12
 #define VECTORISED \
 	__attribute__((optimize("O3"), target_clones("arch=x86-64-v4", "avx2", "default")))
+#elif defined(__x86_64__) && defined(__GLIBC__)
+#define VECTORISED __attribute__((optimize("O3"), target_clones("avx2", "default")))
 #else
 #define VECTORISED __attribute__((optimize("O3")))
 #endif

@@ -13,8 +13,8 @@ enum {
 	SPARSE_SHARE = 16,   /* up to one row in this many is listed as an exception */
 	EXCEPTION_BITS = 70, /* or more of them, if planes would take this many bits for each */
 	NARROW_BITS = 4,     /* for values this narrow, deltas are not tried */
-	SAMPLES = 8,
-	NEAR_BYTES = 64, /* a step that is likely to recur */
+	SAMPLES = 8,	     /* rows compared to find a correlated column */
+	NEAR_BYTES = 64,     /* a step that is likely to recur */
 };
 
 /* A batch less its reference, and what decides how well that packs. */

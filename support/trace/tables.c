@@ -62,13 +62,10 @@ void tables_set_tag(struct tables *tables, uint32_t tag, uint32_t code, uint32_t
 
 static void unset_tags(struct tables *tables)
 {
-	for (uint32_t i = 0; i < tables->variants.count; i++) {
-		uint32_t *tag = &tables->variants.items[i].tag;
-
-		if (tag_length(*tag))
-			tables->table_of_tag.items[tag_index(*tag)] = 0;
-		*tag = stand_in_tag(i);
-	}
+	for (size_t i = 0; i < tables->table_of_tag.count; i++)
+		tables->table_of_tag.items[i] = 0;
+	for (uint32_t i = 0; i < tables->variants.count; i++)
+		tables->variants.items[i].tag = stand_in_tag(i);
 }
 
 void tables_forget_tags(struct tables *tables)

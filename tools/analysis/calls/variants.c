@@ -40,7 +40,7 @@ static struct code_split split_code(const struct call_tree *tree, const struct t
 		     memcmp(inlined[0], inlined[1], depth * sizeof(const struct function *)) != 0))
 			split.inline_ends |= UINT64_C(1) << (i - 1);
 	}
-	split.function_ends |= UINT64_C(1) << (block->insn_count - 1);
+	split.function_ends |= UINT64_C(1) << (block->insn_count - 1) % BLOCK_MAX_INSNS;
 	split.inline_ends |= split.function_ends;
 	return split;
 }
