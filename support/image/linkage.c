@@ -77,9 +77,9 @@ static void read_scope(Dwarf_Die *scope, struct unit_options options, uint32_t d
 		int tag = libdw.dwarf_tag(&die);
 		bool is_function = tag == DW_TAG_subprogram;
 		struct definition definition = { fixed_address(&die), is_function,
-						 .has_own_section = is_function
-								    ? options.function_sections
-								    : options.data_sections };
+						 .has_own_section =
+							 is_function ? options.function_sections
+								     : options.data_sections };
 
 		if (definition.address)
 			add_definition(&die, definition, linkage);

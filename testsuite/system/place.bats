@@ -1,4 +1,5 @@
 # mprofiler --place, --function-order and --savings, held against relinking and running again.
+# shellcheck disable=SC2016 # jq's variables
 load ../helpers
 
 # check_prediction RELINK SIM-ARGUMENT...: RELINK makes app.elf from fast.ld, which is what
@@ -253,7 +254,7 @@ link_small() {
 
 	mprofiler --place fast >fast.ld
 	run ! link_small
-	[[ $output == *"hot is elsewhere; use --link-map"* ]]
+	[[ $output == *"hot is elsewhere; try mprofiler --link-map"* ]]
 }
 
 @test "with a link map, whole files and members of libraries move" {

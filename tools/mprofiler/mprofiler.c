@@ -225,7 +225,8 @@ static bool choose_accesses(struct report_request *request, struct error *err)
 	if (request->geometries)
 		return fail(err, "--geometry goes only with --caches");
 	if (request->link_map)
-		return fail(err, "--link-map goes only with --place, --function-order and --savings");
+		return fail(err,
+			    "--link-map goes only with --place, --function-order and --savings");
 	if (request->source_folder)
 		return fail(err, "--source goes only with --html");
 	if ((request->image_count || request->sysroot) && !query->by && !query->where &&

@@ -1,5 +1,4 @@
-/* No timing, and no caches. mprofiler --caches assumes mor1kx's policy for such a recording. */
+/* No timing, and no caches. */
 #include "cpu/timing/model.h"
 
-const struct timing_model off_timing = { .charges_nothing = true,
-					 .caches = { .wrong_path_fetches = true } };
+const struct timing_model off_timing = { .charges_nothing = true };

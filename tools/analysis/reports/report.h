@@ -22,10 +22,10 @@ enum report_takes {
 	TAKES_FILTER = 1 << 5, /* --where, --object */
 	TAKES_GROUPS = 1 << 6, /* --by, --metrics */
 	TAKES_SORT = 1 << 7,
-	TAKES_KEY_SETTINGS = 1 << 8,			     /* -g, --interval, --phases */
-	TAKES_FILES = 1 << 9,				     /* more than one -f */
-	TAKES_VIEW = 1 << 10,				     /* -d, -p, -a, -w, -m */
-	TAKES_SITES = 1 << 24,				     /* --wrappers, --site-depth */
+	TAKES_KEY_SETTINGS = 1 << 8, /* -g, --interval, --phases */
+	TAKES_FILES = 1 << 9,	     /* more than one -f */
+	TAKES_VIEW = 1 << 10,	     /* -d, -p, -a, -w, -m */
+	TAKES_SITES = 1 << 24,	     /* --wrappers, --site-depth */
 	TAKES_GEOMETRY = 1 << 27,
 	TAKES_LINK_MAP = 1 << 28,
 	TAKES_TABLE = TAKES_SORT | TAKES_TOP | TAKES_FORMAT, /* which report_print_table applies */

@@ -1,8 +1,8 @@
 /*
- * An access stream observes a replay, and passes one side's accesses (fetches, or data) to a working
- * set or to eviction counts. access_stream.c handles the clock and cache control; each kind of
- * stream extracts its own accesses. A "code" is a distinct block of a chunk (replay.h). evictions.h
- * defines owners.
+ * An access stream observes a replay, and passes one side's accesses (fetches, or data) to a
+ * working set or to eviction counts. access_stream.c handles the clock and cache control; each kind
+ * of stream extracts its own accesses. A "code" is a distinct block of a chunk (replay.h).
+ * evictions.h defines owners.
  */
 #ifndef TOOLS_ANALYSIS_WHATIF_ACCESS_STREAM_H
 #define TOOLS_ANALYSIS_WHATIF_ACCESS_STREAM_H

@@ -5,7 +5,8 @@
 
 enum { SLICES = 1024, SLICE_WORDS = SLICES / 64 };
 
-/* A conflict is as bad as a hole of so many lines. Without holes, so many functions are compared. */
+/* A conflict is as bad as a hole of so many lines. Without holes, so many functions are compared.
+ */
 enum { HOLE_LINES_FOR_A_CONFLICT = 64, COMPARED_FUNCTIONS = 4 };
 
 struct slices {
@@ -25,8 +26,9 @@ struct packer {
 	uint32_t sets, ways, line_bytes;
 	VECTOR(struct routine) routines;
 	VECTOR(struct slices) lines;
-	struct slices *filled; /* for each set and way, the slices in which so many lines ran there */
-	uint64_t *conflicts;   /* for each set, those that a routine would add if it started there */
+	struct slices
+		*filled;     /* for each set and way, the slices in which so many lines ran there */
+	uint64_t *conflicts; /* for each set, those that a routine would add if it started there */
 	VECTOR(struct range) holes;
 	uint32_t end;
 	struct unit_list fillers; /* units that never ran, the largest first */
@@ -50,11 +52,13 @@ static struct code_lines *list_routines(struct packer *self, uint32_t *routine_o
 		const struct piece *piece = &layout->pieces.items[number];
 		uint32_t offset = code->physical_pc - piece->address, last;
 
-		if (code->kind != CODE_BLOCK || piece->kind != PIECE_CONTENTS || offset >= piece->size)
+		if (code->kind != CODE_BLOCK || piece->kind != PIECE_CONTENTS ||
+		    offset >= piece->size)
 			continue;
 		if (!routine_of_piece[number]) {
 			must_push(&self->routines,
-				  (struct routine){ number, piece->size, (uint32_t)self->lines.count,
+				  (struct routine){ number, piece->size,
+						    (uint32_t)self->lines.count,
 						    (piece->size - 1) / self->line_bytes + 1,
 						    .address = piece->address });
 			must_extend(&self->lines,
@@ -75,20 +79,21 @@ static void mark_slices(struct packer *self, const struct code_lines *lines)
 	const struct run_sample *sample = self->packing->sample;
 	const struct path_codes *codes = sample_codes(sample);
 	const uint64_t length = self->packing->slice_instructions;
-	const uint64_t all = min_u64(sample->builder.totals.instructions,
-				     (uint64_t)sample->count * EXCERPT_WINDOWS * WINDOW_INSTRUCTIONS);
+	const uint64_t all =
+		min_u64(sample->builder.totals.instructions,
+			(uint64_t)sample->count * EXCERPT_WINDOWS * WINDOW_INSTRUCTIONS);
 	const uint64_t spacing = max_u64(length, all / SLICES + 1);
 	uint64_t time = 0; /* in the slice's stretch of `spacing` instructions */
 	uint32_t slice = 0;
 
-	for (uint32_t i = 0; i < sample->count; i++) {
+	for (uint32_t i = 0; self->lines.items && i < sample->count; i++) {
 		FOR_STEPS(step, &sample->excerpts[i].path, codes)
 		{
 			const struct code_lines *used = &lines[*step >> STEP_SHIFT];
 
 			for (uint32_t j = 0; time < length && j < used->count; j++)
-				self->lines.items[used->first + j].words[slice / 64] |= UINT64_C(1)
-											<< slice % 64;
+				self->lines.items[used->first + j].words[slice / 64] |=
+					UINT64_C(1) << slice % 64;
 			time += step_code(codes, *step)->insn_count;
 			if (time >= spacing) {
 				time -= spacing;
@@ -118,7 +123,8 @@ VECTORISED static void count_conflicts(struct packer *self, const struct routine
 		if (!count_common(line, line))
 			continue;
 		for (uint32_t set = 0; set < self->sets; set++)
-			self->conflicts[set] += count_common(line, &full[(set + i) & (self->sets - 1)]);
+			self->conflicts[set] +=
+				count_common(line, &full[(set + i) & (self->sets - 1)]);
 	}
 }
 
@@ -152,7 +158,8 @@ struct spot {
 };
 
 /* Tries the start of the range, and then each line in it. */
-static void try_range(const struct packer *self, struct range starts, size_t hole, struct spot *best)
+static void try_range(const struct packer *self, struct range starts, size_t hole,
+		      struct spot *best)
 {
 	for (uint64_t at = starts.start; at < starts.end;
 	     at += self->line_bytes - at % self->line_bytes) {
@@ -167,7 +174,8 @@ static void try_range(const struct packer *self, struct range starts, size_t hol
 
 static void place_anywhere(struct packer *self, struct routine *routine)
 {
-	uint64_t most_skipped = min_u64(self->filler_bytes, (uint64_t)self->sets * self->line_bytes);
+	uint64_t most_skipped =
+		min_u64(self->filler_bytes, (uint64_t)self->sets * self->line_bytes);
 	struct spot best = { .cost = UINT64_MAX };
 
 	count_conflicts(self, routine);
@@ -175,13 +183,14 @@ static void place_anywhere(struct packer *self, struct routine *routine)
 		struct range hole = self->holes.items[i];
 
 		if (range_size(hole) >= routine->size)
-			try_range(self, (struct range){ hole.start, hole.end - routine->size + 1 }, i,
-				  &best);
+			try_range(self, (struct range){ hole.start, hole.end - routine->size + 1 },
+				  i, &best);
 	}
 	try_range(self, range_at(self->end, most_skipped + 1), self->holes.count, &best);
 	routine->address = (uint32_t)best.address;
 	if (best.hole < self->holes.count) {
-		struct range after = { best.address + routine->size, self->holes.items[best.hole].end };
+		struct range after = { best.address + routine->size,
+				       self->holes.items[best.hole].end };
 
 		self->holes.items[best.hole].end = best.address;
 		must_push(&self->holes, after);
@@ -279,7 +288,8 @@ static void write_order(struct packer *self)
 	uint32_t end = self->packing->start;
 
 	vector_sort(&self->routines, by_address);
-	for (const struct routine *at = self->routines.items; at < vector_end(&self->routines); at++) {
+	for (const struct routine *at = self->routines.items; at < vector_end(&self->routines);
+	     at++) {
 		for (size_t i = 0; i < self->fillers.count && end < at->address;) {
 			uint32_t filler = self->fillers.items[i];
 

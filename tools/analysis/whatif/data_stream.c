@@ -11,7 +11,8 @@ struct uses {
 };
 
 /* Sets `physical`. False if the access did not take place, or went to a device. */
-static ALWAYS_INLINE bool reaches_memory(const struct access_stream *stream, const struct code_info *info,
+static ALWAYS_INLINE bool reaches_memory(const struct access_stream *stream,
+					 const struct code_info *info,
 					 const struct batch_access *access, uint32_t *physical)
 {
 	return access_number(access) < info->count &&
@@ -103,5 +104,4 @@ static void evict_by_prefetch(struct access_stream *stream, uint32_t physical)
 			       guest_object_at(self->guest, physical, 0).number);
 }
 
-const struct stream_kind eviction_stream_kind = { SIDE_DATA, consume_evictions,
-						  evict_by_prefetch };
+const struct stream_kind eviction_stream_kind = { SIDE_DATA, consume_evictions, evict_by_prefetch };

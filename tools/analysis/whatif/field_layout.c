@@ -42,9 +42,9 @@ static bool lay_out(const struct struct_fields *self, struct field_layout *layou
 static void add_member(struct struct_fields *self, const struct shape_member *member,
 		       uint32_t number)
 {
-	struct struct_field *last = self->fields.count ? vector_last(&self->fields) : NULL;
+	if (member->is_bit_field && self->fields.count && vector_last(&self->fields)->has_bits) {
+		struct struct_field *last = vector_last(&self->fields);
 
-	if (member->is_bit_field && last && last->has_bits) {
 		last->member_count++;
 		last->size = member->offset + member->size - last->offset;
 	} else {

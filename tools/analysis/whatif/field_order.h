@@ -13,8 +13,9 @@ struct field_advice {
 
 /* Zero-initialised is empty. */
 struct field_orders {
-	VECTOR(struct struct_fields) structs; /* by shape; without fields if it cannot be laid out */
-	VECTOR(struct field_advice) advice;   /* the largest saving first, each for itself */
+	VECTOR(struct struct_fields)
+	structs;			    /* by shape; without fields if it cannot be laid out */
+	VECTOR(struct field_advice) advice; /* the largest saving first, each for itself */
 	struct notes notes;
 };
 
@@ -29,7 +30,7 @@ bool field_orders_find(const struct rebuild *rebuild, const char *name, struct f
 		       struct error *err);
 void field_orders_free(struct field_orders *orders);
 
-bool field_order_report(struct recording *recording, const struct rebuild_request *request, FILE *out,
-			struct error *err);
+bool field_order_report(struct recording *recording, const struct rebuild_request *request,
+			FILE *out, struct error *err);
 
 #endif

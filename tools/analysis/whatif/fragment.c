@@ -43,5 +43,5 @@ void fragment_put_unit(FILE *out, const struct link_layout *layout, uint32_t uni
 		return;
 	fputs("\tASSERT(. > " MARK ", \"", out);
 	text_put_field(out, moved->name, '"');
-	fputs(" is elsewhere; use --link-map\"); HIDDEN(" MARK " = .);\n", out);
+	fputs(" is elsewhere; try mprofiler --link-map\"); HIDDEN(" MARK " = .);\n", out);
 }

@@ -68,9 +68,10 @@ static void begin_chunk(void *self, const struct chunk *chunk)
 
 bool free_space_attach(struct free_space *space, struct replay *replay, struct error *err)
 {
-	struct replay_observer observer = {
-		.self = space, .needs_addresses = true, .begin_chunk = begin_chunk, .steps = see_steps
-	};
+	struct replay_observer observer = { .self = space,
+					    .needs_addresses = true,
+					    .begin_chunk = begin_chunk,
+					    .steps = see_steps };
 	const struct linkage *linkage = &space->layout->linkage;
 	size_t count;
 	const struct segment *segments = image_segments(replay->recording->image, &count);
@@ -194,7 +195,7 @@ void free_space_find_heaps(struct link_layout *layout, const struct run_sample *
 
 	for (uint32_t i = 0; i < sample->count; i++)
 		FOR_STEPS(step, &sample->excerpts[i].path, codes)
-			note_touches(touches, step_code(codes, *step), step + 1);
+	note_touches(touches, step_code(codes, *step), step + 1);
 	vector_sort(&touches->all, by_granule);
 	for (uint32_t i = (uint32_t)layout->pieces.count; --i;) {
 		const struct piece *piece = &layout->pieces.items[i];

@@ -13,7 +13,7 @@ struct free_space {
 	VECTOR(struct range) listed;   /* the sections and their images */
 	VECTOR(struct range) unlisted; /* by region, the span of all else that was used there */
 	struct range known[256];       /* by page, a range of which a use adds nothing */
-	bool has_mmu; /* in this chunk */
+	bool has_mmu;		       /* in this chunk */
 };
 
 bool free_space_attach(struct free_space *space, struct replay *replay, struct error *err);

@@ -86,7 +86,8 @@ static void list_first_level(const struct timing_config *timing, enum cache_leve
 	for (uint32_t sets = least_sets; sets <= CACHE_MAX_SETS; sets *= 2)
 		for (uint32_t ways = 1; ways <= max_u64(USUAL_MOST_WAYS, own.ways); ways *= 2)
 			for (uint32_t line = LEAST_LINE_BYTES; line <= MOST_LINE_BYTES; line *= 2)
-				add_other(timing, (struct geometry){ level, sets, ways, line }, list);
+				add_other(timing, (struct geometry){ level, sets, ways, line },
+					  list);
 }
 
 static void list_l2(const struct timing_config *timing, struct geometries *list)
@@ -135,7 +136,8 @@ void geometries_list(const struct timing_config *timing, struct geometries *list
 	for (size_t i = 0; i < all.count; i++) {
 		size_t at = list->count;
 
-		while (at && distance(timing, &list->items[at - 1]) > distance(timing, &all.items[i]))
+		while (at &&
+		       distance(timing, &list->items[at - 1]) > distance(timing, &all.items[i]))
 			at--;
 		must_insert(list, at, all.items[i]);
 	}
@@ -184,13 +186,14 @@ static bool parse_one(char *text, const struct timing_config *timing, struct geo
 	is_valid &= level < LEVEL_COUNT && !rest;
 	free(copy);
 	if (!is_valid)
-		return fail(err,
-			    "--geometry takes all, or CACHE:SIZE:WAYS:LINE with icache, dcache or l2 "
-			    "and powers of two, as in dcache:16K:4:32; not '%s'",
-			    text);
-	*geometry = (struct geometry){ level,
-				       (uint32_t)(numbers[SIZE] / numbers[WAYS] / numbers[LINE]),
-				       (uint32_t)numbers[WAYS], (uint32_t)numbers[LINE] };
+		return fail(
+			err,
+			"--geometry takes all, or CACHE:SIZE:WAYS:LINE with icache, dcache or l2 "
+			"and powers of two, as in dcache:16K:4:32; not '%s'",
+			text);
+	*geometry =
+		(struct geometry){ level, (uint32_t)(numbers[SIZE] / numbers[WAYS] / numbers[LINE]),
+				   (uint32_t)numbers[WAYS], (uint32_t)numbers[LINE] };
 	return check_limits(geometry, timing, text, err);
 }
 

@@ -266,7 +266,8 @@ static bool add_inputs(struct layout_reader *reader, const char *path, struct er
 	const struct map_entry *at = find_output(&reader->map, reader->section);
 	const char *differing = at ? NULL : reader->section->name;
 
-	while (!differing && ++at < vector_end(&reader->map.entries) && at->kind != MAP_OUTPUT) {
+	while (at && !differing && ++at < vector_end(&reader->map.entries) &&
+	       at->kind != MAP_OUTPUT) {
 		if (at->kind == MAP_INPUT && at->size &&
 		    fits_in_section(reader, at->address, at->size))
 			add_input(reader, at);

@@ -84,9 +84,9 @@ static inline const struct path_code *step_code(const struct path_codes *codes, 
 	return codes->all.items[step >> STEP_SHIFT];
 }
 
-#define FOR_STEPS(step, path, codes)                                        \
-	for (const uint32_t *step = (path)->items; step < vector_end(path); \
-	     step += 1 + step_code(codes, *step)->operand_count)
+#define FOR_STEPS(step, path, codes)                                            \
+	for (const uint32_t *(step) = (path)->items; (step) < vector_end(path); \
+	     (step) += 1 + step_code(codes, *(step))->operand_count)
 
 /* Fetch runs ahead into words that never run. One that was never set reads as l.nop. */
 void path_codes_set_words(struct path_codes *codes, uint32_t physical, const uint32_t *words,

@@ -117,7 +117,7 @@ static ALWAYS_INLINE void resolve_branch(struct path_builder *builder, uint32_t 
 
 	if (UNLIKELY(branch->awaits_slot)) {
 		branch->awaits_slot = false;
-	} else if (branch->step) {
+	} else if (branch->step && builder->open) {
 		builder->open->items[branch->step - 1] |= pc == branch->target ? branch->bits : 0;
 		branch->step = 0;
 	}
@@ -226,13 +226,18 @@ static void end_last_block(struct path_builder *builder, uint32_t exception, uin
 		*step % (1 << STEP_SHIFT);
 }
 
-static void add_step(struct path_builder *builder, const struct path_code *code,
-		     const uint32_t *operands)
+static void add_step(struct path_builder *builder, const struct path_code *code)
 {
 	must_push(builder->open,
 		  path_codes_add(&builder->codes, code) << STEP_SHIFT | builder->tick_bit);
-	for (uint32_t i = 0; i < code->operand_count; i++)
-		must_push(builder->open, operands[i]);
+}
+
+static void add_pause(struct path_builder *builder, enum code_kind kind, uint32_t first,
+		      uint32_t second)
+{
+	add_step(builder, &(struct path_code){ kind, .operand_count = 2 });
+	must_push(builder->open, first);
+	must_push(builder->open, second);
 }
 
 /* The flushed instruction is the one at EPCR, or the delay slot of a jump there. */
@@ -249,7 +254,7 @@ static void add_interrupt(struct path_builder *builder, uint32_t vector, uint32_
 	};
 
 	flushed.code.insns[0].word = path_codes_word(&builder->codes, flushed.code.physical_pc);
-	add_step(builder, &flushed.code, NULL);
+	add_step(builder, &flushed.code);
 }
 
 static bool is_interrupt(uint32_t vector)
@@ -300,10 +305,9 @@ static void see_event(void *self, const struct trace_event *event)
 	else if (event->kind == TRACE_CACHE)
 		see_cache_control(builder, values[0], values[1]);
 	else if (event->kind == TRACE_IDLE)
-		add_step(builder, &(struct path_code){ CODE_SLEEP, .operand_count = 2 }, values);
+		add_pause(builder, CODE_SLEEP, values[0], values[1]);
 	else if (event->kind == TRACE_DMA)
-		add_step(builder, &(struct path_code){ CODE_DMA, .operand_count = 2 },
-			 (const uint32_t[]){ values[0], values[1] / 4 + (values[1] % 4 != 0) });
+		add_pause(builder, CODE_DMA, values[0], values[1] / 4 + (values[1] % 4 != 0));
 }
 
 static void end_chunk(void *self, const struct chunk *chunk)

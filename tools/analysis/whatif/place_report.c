@@ -73,10 +73,12 @@ static const char *why_left_out(const struct candidate *candidate)
 		[OBSTACLE_STARTUP] = "it is used before sections are copied",
 	};
 
-	return candidate->had_room ? "the others gain more without it" : reasons[candidate->obstacle];
+	return candidate->had_room ? "the others gain more without it"
+				   : reasons[candidate->obstacle];
 }
 
-static void put_left_out(const struct rebuild *rebuild, const struct placement *placement, FILE *out)
+static void put_left_out(const struct rebuild *rebuild, const struct placement *placement,
+			 FILE *out)
 {
 	uint32_t left_out = 0;
 
@@ -84,16 +86,18 @@ static void put_left_out(const struct rebuild *rebuild, const struct placement *
 		const struct candidate *candidate = &placement->candidates.items[i];
 		const struct unit *unit = &rebuild->layout.units.items[candidate->unit];
 
-		if (candidate->chosen || (uint64_t)candidate->saving <= rebuild->cycles / NOTABLE_PART)
+		if (candidate->chosen ||
+		    (uint64_t)candidate->saving <= rebuild->cycles / NOTABLE_PART)
 			continue;
 		fputs(left_out++ ? "/* " : "\n/* ", out);
 		text_put_field(out, unit->name, '*');
-		fprintf(out, " (%" PRIu32 " bytes) might save %" PRId64 ", but %s. */\n", unit->size,
-			candidate->saving, why_left_out(candidate));
+		fprintf(out, " (%" PRIu32 " bytes) might save %" PRId64 ", but %s. */\n",
+			unit->size, candidate->saving, why_left_out(candidate));
 	}
 }
 
-static void put_fragment(const struct rebuild *rebuild, const struct placement *placement, FILE *out)
+static void put_fragment(const struct rebuild *rebuild, const struct placement *placement,
+			 FILE *out)
 {
 	put_heading(rebuild, placement, out);
 	if (placement->order.count)
@@ -160,7 +164,8 @@ static bool print(const struct rebuild *rebuild, const struct rebuild_request *r
 bool place_report(struct recording *recording, const struct rebuild_request *request, FILE *out,
 		  struct error *err)
 {
-	if (recording->reader && !find_region(reader_context(recording->reader), request->argument, err))
+	if (recording->reader &&
+	    !find_region(reader_context(recording->reader), request->argument, err))
 		return false;
 	return rebuild_report(recording, PLACE_NEEDS, print, request, out, err);
 }

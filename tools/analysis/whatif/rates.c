@@ -52,7 +52,7 @@ static void make_twin(struct rates *self)
 			must_push(&self->twin, step[i]);
 	}
 	if (!self->twin_ticks)
-		vector_free(&self->twin);
+		self->twin.count = 0;
 }
 
 /* Finds the share of the first path's misses that the ticks cause or prevent. */

@@ -16,9 +16,9 @@ struct savings *savings_attach(struct replay *replay, const struct caches *cache
 void savings_destroy(struct savings *savings);
 
 /*
- * Fills an empty table, after replay_run and before replay_destroy, once. The largest saving is first.
- * Columns: kind ("cache", "place", "function-order" or "field-order"), change (in words), saving
- * (cycles), percent (of the run's cycles), command.
+ * Fills an empty table, after replay_run and before replay_destroy, once. The largest saving is
+ * first. Columns: kind ("cache", "place", "function-order" or "field-order"), change (in words),
+ * saving (cycles), percent (of the run's cycles), command.
  */
 void savings_table(struct savings *savings, struct table *table);
 

@@ -167,8 +167,10 @@ double startup_cost(const struct startup *startup, uint32_t unit)
 
 	if (is_copied(startup->replay->recording->image, moved->section))
 		return 0;
-	/* A copy of a word or two tells nothing of its loop, which is then like the one that clears. */
+	/* A copy of a word or two tells nothing of its loop, which is then like the one that
+	 * clears. */
 	if (startup->copying.section && !copying)
 		copying = clearing;
-	return moved->size * (copying - (moved->section == startup->clearing.section ? clearing : 0));
+	return moved->size *
+	       (copying - (moved->section == startup->clearing.section ? clearing : 0));
 }

@@ -9,8 +9,9 @@
 struct fill_loop {
 	const struct linked_section *section; /* or NULL */
 	bool watching;
-	uint32_t bytes, first_bytes;	       /* so far, and by the first block */
-	uint64_t cycles, cycles_at_last_store; /* since that block, without waiting for the stores */
+	uint32_t bytes, first_bytes; /* so far, and by the first block */
+	uint64_t cycles,
+		cycles_at_last_store; /* since that block, without waiting for the stores */
 };
 
 /* Set `layout`, and leave the rest zero. */

@@ -9,18 +9,20 @@
 #include "tools/analysis/whatif/memsys.h"
 
 struct cache_steering {
-	bool reads_geometry; /* the guest has read the cache's configuration register, or may have */
+	bool reads_geometry; /* the guest has read the cache's configuration register, or may have
+			      */
 	bool was_on;
 
 	/* The latest invalidations, whose addresses are evenly spaced: */
 	struct burst {
 		uint32_t count, first, last, stride;
 		uint64_t second_cycle, last_cycle; /* the first round may miss in the I-cache */
-		bool is_early; /* the cache had not been on yet */
+		bool is_early;			   /* the cache had not been on yet */
 		bool is_mapped;
 	} burst;
 
-	/* The cycles of the loops that clear the cache before it is first on, by what they count: */
+	/* The cycles of the loops that clear the cache before it is first on, by what they count:
+	 */
 	double cycles_for_a_set, cycles_for_a_line;
 
 	bool clears_later; /* such a loop runs once the cache has been on */

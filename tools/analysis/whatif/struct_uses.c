@@ -40,9 +40,11 @@ static char *signature_of(const struct data_type *type)
 	return text;
 }
 
-static uint32_t shape_of(struct struct_uses *uses, const struct data_type *type, const char *object);
+static uint32_t shape_of(struct struct_uses *uses, const struct data_type *type,
+			 const char *object);
 
-static uint32_t add_shape(struct struct_uses *uses, const struct data_type *type, const char *object)
+static uint32_t add_shape(struct struct_uses *uses, const struct data_type *type,
+			  const char *object)
 {
 	char *signature = signature_of(type);
 	bool is_new = !keyed_at(&uses->shapes, signature, strlen(signature))->size;
@@ -51,9 +53,9 @@ static uint32_t add_shape(struct struct_uses *uses, const struct data_type *type
 	free(signature);
 	if (!is_new)
 		return number;
-	uses->shapes.items[number] = (struct struct_shape){
-		type->name, must_intern_text(&uses->texts, object), .size = type->size
-	};
+	uses->shapes.items[number] =
+		(struct struct_shape){ type->name, must_intern_text(&uses->texts, object),
+				       .size = type->size };
 	for (const struct data_member *at = type->members; at < type->members + type->member_count;
 	     at++) {
 		char *name = must_asprintf("%s.%s", object, at->name ? at->name : "");
@@ -97,8 +99,9 @@ static void look_up(struct struct_uses *uses, struct cached_type *cached, uint32
 	*cached = (struct cached_type){ found.lookup, flags, SHAPE_NONE, found.start,
 					found.is_array };
 	if (found.type)
-		cached->shape = shape_of(uses, found.type,
-					 guest_name(uses->guest, ENTITY_OBJECT, found.lookup.number));
+		cached->shape =
+			shape_of(uses, found.type,
+				 guest_name(uses->guest, ENTITY_OBJECT, found.lookup.number));
 	else if (kind == OBJECT_HEAP || kind == OBJECT_STACK || kind == OBJECT_NONE)
 		cached->shape = SHAPE_UNKNOWN;
 }
@@ -137,7 +140,8 @@ static void see_block(void *self, const struct replay_step *step)
 		address = step->accesses[number++].address;
 		if (word_is_based_on_sp(block->words[i]))
 			continue;
-		if (cached->flags != block->flags || !data_lookup_is_valid(&cached->lookup, address))
+		if (cached->flags != block->flags ||
+		    !data_lookup_is_valid(&cached->lookup, address))
 			look_up(uses, cached, address, block->flags);
 		note_access(uses, cached, address, first + number - 1);
 	}
@@ -181,6 +185,7 @@ struct struct_place place_inside(const struct struct_uses *uses, struct struct_p
 {
 	if (!member || member->shape == SHAPE_NONE)
 		return (struct struct_place){ SHAPE_NONE, 0 };
-	return (struct struct_place){ member->shape, (place.offset - member->offset) %
-							     uses->shapes.items[member->shape].size };
+	return (struct struct_place){ member->shape,
+				      (place.offset - member->offset) %
+					      uses->shapes.items[member->shape].size };
 }

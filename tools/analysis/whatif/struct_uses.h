@@ -8,7 +8,8 @@
 
 /* The `type` of a typed_access is the number of a struct_shape, or one of these. */
 #define SHAPE_NONE UINT32_MAX	       /* no struct */
-#define SHAPE_UNKNOWN (UINT32_MAX - 1) /* through a pointer, to a stack or an untyped heap block */
+#define SHAPE_UNKNOWN (UINT32_MAX - 1) /* through a pointer, to a stack or an untyped heap block \
+					*/
 
 struct shape_member {
 	const char *name; /* or NULL */
