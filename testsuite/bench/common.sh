@@ -7,6 +7,19 @@ here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 testsuite=${here%/*}
 : "${BUILD:?run this through make bench}" "${GUESTS:?}"
 limit=(timeout --foreground --kill-after=5 1800)
+# shellcheck disable=SC2034 # for the scripts
+real_programs="lua sqlite zlib zstd aes"
+
+# The programs that the recipes in ../guests build, and the line with which each shows a good run.
+declare -A checksum_lines=(
+	[lua]="checksum 5391007f"
+	[sqlite]="checksum 4820d02f"
+	[zlib]="checksum c1821ec1"
+	[zstd]="checksum ae060db1"
+	[aes]="checksum d456d8a4"
+	[linux]="init: checksum 123672b8"
+	[userland]="bench: checksum cd2f6c6c"
+)
 
 die() {
 	echo "bench: $1" >&2
@@ -28,6 +41,28 @@ build() {
 checksum() {
 	awk -v name="$1" -v scale="$2" '$1 == name && $2 == scale { print $3 }' \
 		"$testsuite/workloads/expected.tsv" "$here/programs/expected.tsv"
+}
+
+is_guest() {
+	[[ ${checksum_lines[$1]:-} ]]
+}
+
+build_guest() {
+	case $1 in
+	linux) "$testsuite/guests/build-linux" "$GUESTS" ;;
+	userland) build_guest linux && "$testsuite/guests/build-userland" "$GUESTS" ;;
+	*) "$testsuite/guests/build-programs" "$GUESTS" ;;
+	esac
+}
+
+# guest_ran_well GUEST: judges the last run. Linux halts without an exit status.
+guest_ran_well() {
+	grep -q "^${checksum_lines[$1]}" output || return 1
+	case $1 in
+	linux) grep -q '^init: ok' output ;;
+	userland) ;;
+	*) ((status == 0)) ;;
+	esac
 }
 
 enter_scratch_folder() {
