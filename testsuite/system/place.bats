@@ -233,12 +233,12 @@ link_small() {
 
 @test "an alias is moved by the name of its own section" {
 	cat >app.c <<-'END'
-		static void body(void) { for (volatile int i = 0; i < 9999; i++); }
-		void hot(void) __attribute__((weak, alias("body")));
+		__attribute__((noipa)) static void work(void) { for (volatile int i = 0; i < 9999; i++); }
+		void hot(void) __attribute__((alias("work")));
 		void start(void) { hot(); }
 	END
 	check_prediction link_small -f board.cfg
-	grep -qF '*(.text.body ' fast.ld
+	grep -qF '*(.text.work ' fast.ld
 }
 
 @test "a section that the source names is moved with a link map, and without one the linker objects" {
