@@ -16,6 +16,8 @@ setup_file() {
 		cores_guest $name.elf $name
 		record $name 3
 	done
+	cores_guest patterns.elf patterns
+	record patterns 2 --set=dc.nways=4
 	cp movers.elf named.elf
 	record named 2 --set='os.current_task=running[cpu]' --set=os.task_name=name
 }
@@ -107,4 +109,53 @@ report() {
 	jq_strict '[.traceEvents[] | select(.ph == "X" and .tid <= 3) | .tid] | unique == [2]' trace.json
 	[ "$(mprofiler -f ring.mprofile --dump | awk '/^CPU/ { c = $2 } /^F/ { n[c]++ } END { print n[0], n[1], n[2] }')" = \
 		"$(jq -r '[.cores[].instructions] | join(" ")' ring.json)" ]
+}
+
+@test "--sharing tells true from false sharing, and leaves out private lines" {
+	report mprofiler patterns '[.rows[] | {(.object): .sharing}] | add == {mailbox: "true", broadcast: "true",
+		finished: "true", settings: "false", bytes: "false", "heap:core_main:32": "false", table: null}' --sharing
+	report mprofiler patterns '.rows[] | select(.object == "settings") | [.readers, .writers, .reads, .writes,
+		.handovers, .false_handovers, .coherencemisses] == ["1", "0", 100, 100, 100, 100, 99]' --sharing
+	report mprofiler patterns '[.fields[] | select(.field | test("^settings|^bytes")) |
+		[.field, .offset, .bytes, .cpu, .reads, .writes]] | sort == [["bytes[]", 0, 1, 0, 100, 100],
+		["bytes[]", 1, 1, 1, 100, 100], ["settings.hot", 0, 4, 0, 0, 100], ["settings.limit", 4, 4, 1, 100, 0]]' --sharing
+	report mprofiler patterns '[.objects[] | select(.sharing == "false") | .object] | sort ==
+		["bytes", "heap:core_main:32", "settings"]' --sharing
+}
+
+@test "--sharing accounts for every coherence miss and its cycles" {
+	for name in patterns locks movers; do
+		report mprofiler $name '[.rows, .fields, .objects | map(.coherencemisses) | add] ==
+			[range(3) | $s.coherencemisses]' --sharing
+	done
+	# A line is refilled in the same time whoever misses it, and only its first miss has another cause.
+	report mprofiler patterns '.rows[0] | .dmisses == 100' --by object --where 'object == "settings"'
+	report mprofiler patterns ".rows[] | select(.object == \"settings\") |
+		.cycles == $(jq '.rows[0].dmiss * 99 / 100' report.json)" --sharing=objects
+}
+
+@test "--sharing sorts pages by their use, and tells where tasks ran" {
+	for pair in table:read-only alone:private broadcast:one-writer mailbox:several-writers; do
+		address=0x$(or1k-elf-nm patterns.elf | awk -v name="${pair%:*}" '$3 == name { print $1 }')
+		report mprofiler patterns "[.rows[].use] == [\"${pair#*:}\"]" --sharing=pages "$address" "$address"
+	done
+	report mprofiler named '[.rows[] | select(.task == "red") | .cpus, .migrations > 0, .cpu0 > 0] == ["0,1", true, true]
+		and ([.rows[].cpu1] | add) == $s.cores[1].cycles' --sharing=tasks
+}
+
+@test "--sharing on one core is about tasks, and a handler shares no stack" {
+	cp movers.elf tasks.elf
+	record tasks 1
+	report mprofiler tasks '.objects[] | select(.object == "done") | .sharing == "true" and
+		.writers == "stacks[0], stacks[1], stacks[2]" and .cycles == 0' --sharing
+	report mprofiler timers '[.objects[].object] | any(. == "ticks") and all(startswith("stack") | not)' --sharing
+}
+
+@test "--sharing gives one table as CSV, and refuses what it cannot give" {
+	run -0 mprofiler -f patterns.mprofile --sharing --format=csv --sort=object --top=1
+	[[ ${#lines[@]} == 2 && ${lines[0]} == cacheline,paddr,sharing,* && ${lines[1]} == *,true,*broadcast* ]]
+	refuses 'takes lines, fields' mprofiler -f patterns.mprofile --sharing=words
+	refuses 'handovers' mprofiler -f patterns.mprofile --sharing --sort=handover
+	sim -q -f "$CORES/board.cfg" --cores=2 --profile=flow patterns.elf
+	refuses 'control flow only' mprofiler -f flow --sharing
 }

@@ -52,6 +52,17 @@ void table_add_format(struct table *table, const char *format, ...)
 	free(text);
 }
 
+void table_add_bit_numbers(struct table *table, uint32_t bits)
+{
+	char text[32 * sizeof("31,")];
+	size_t length = 0;
+
+	for (; bits; bits &= bits - 1)
+		length += (size_t)snprintf(text + length, sizeof(text) - length, "%s%d",
+					   length ? "," : "", __builtin_ctz(bits));
+	table_add(table, cell_text(length ? text : NULL));
+}
+
 void table_set_total(struct table *table, size_t column, struct cell total)
 {
 	if (column < table_column_count(table))

@@ -135,6 +135,9 @@ void table_add_columns(struct table *table, uint32_t flags, const char *const *n
 
 void table_add(struct table *table, struct cell cell);
 void table_add_format(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+
+/* Adds a cell with the numbers of the bits that are set, such as "0,2"; empty if none is. */
+void table_add_bit_numbers(struct table *table, uint32_t bits);
 void table_set_total(struct table *table, size_t column, struct cell total);
 void table_add_fact(struct table *table, const char *name, uint32_t flags, struct cell value);
 

@@ -47,6 +47,16 @@ struct task_times {
 	uint64_t longest_possible_wait; /* more, if a wait may have begun within `unknown` */
 };
 
+/* A bit for each core on which the task has run. */
+static inline uint32_t task_cores(const struct task_times *times)
+{
+	uint32_t cores = 0;
+
+	for (uint32_t core = 0; core < MAX_CORES; core++)
+		cores |= times->on_core[core] ? 1U << core : 0;
+	return cores;
+}
+
 /* The waits of one task for one lock while it had one holder. */
 struct lock_waits {
 	uint32_t task;

@@ -18,23 +18,6 @@ static void add_meanwhile(const struct schedule *schedule, struct table *table,
 	table_add(table, cell_if(wait->cycles, cell_count(wait->start)));
 }
 
-/* Such as "0,2". */
-static void add_cores(struct table *table, const struct task_times *times)
-{
-	char text[2 * MAX_CORES] = "";
-	size_t length = 0;
-
-	for (uint32_t core = 0; core < MAX_CORES; core++)
-		if (times->on_core[core]) {
-			text[length++] = (char)('0' + core);
-			text[length++] = ',';
-		}
-	if (length)
-		table_add_format(table, "%.*s", (int)length - 1, text);
-	else
-		table_add(table, cell_none());
-}
-
 static void add_task(const struct schedule *schedule, struct table *table, uint32_t number,
 		     bool has_priorities)
 {
@@ -53,7 +36,7 @@ static void add_task(const struct schedule *schedule, struct table *table, uint3
 					 ? cell_change((int32_t)thread->priority)
 					 : cell_count(thread->priority));
 	if (replay_has_cores(schedule->replay))
-		add_cores(table, times);
+		table_add_bit_numbers(table, task_cores(times));
 	table_add(table, cell_count(times->running));
 	table_add(table, cell_if(thread, cell_count(times->interrupted)));
 	table_add(table, cell_if(known, cell_count(times->ready)));
