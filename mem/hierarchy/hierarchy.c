@@ -86,8 +86,8 @@ static ALWAYS_INLINE void access_line(struct hierarchy *hierarchy, uint32_t line
 	set[0] = entry | (is_write ? L2_DIRTY : 0);
 }
 
-struct line_traffic hierarchy_access(struct hierarchy *hierarchy, uint32_t address, uint32_t bytes,
-				     bool is_write)
+struct line_traffic hierarchy_access_lines(struct hierarchy *hierarchy, uint32_t address,
+					   uint32_t bytes, bool is_write)
 {
 	const struct hierarchy_config *config = hierarchy->config;
 	uint32_t writes = 0;

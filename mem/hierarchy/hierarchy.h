@@ -7,6 +7,7 @@
 #define MEM_HIERARCHY_HIERARCHY_H
 
 #include "mem/hierarchy/sdram.h"
+#include "support/base/bits.h"
 #include "support/base/error.h"
 
 /* An L2 entry is a line's address with these bits, or 0. */
@@ -40,9 +41,38 @@ bool hierarchy_init(struct hierarchy *hierarchy, const struct timing_config *tim
 void hierarchy_free(struct hierarchy *hierarchy);
 void hierarchy_snapshot(struct hierarchy *hierarchy, struct snapshot *snapshot);
 
-/* Accesses the aligned `bytes` around the address. */
-struct line_traffic hierarchy_access(struct hierarchy *hierarchy, uint32_t address, uint32_t bytes,
-				     bool is_write);
+/* The general case of hierarchy_access. */
+struct line_traffic hierarchy_access_lines(struct hierarchy *hierarchy, uint32_t address,
+					   uint32_t bytes, bool is_write);
+
+/* Accesses the aligned `bytes` around the address. One line of a direct-mapped L2 is quick. */
+static ALWAYS_INLINE struct line_traffic
+hierarchy_access(struct hierarchy *hierarchy, uint32_t address, uint32_t bytes, bool is_write)
+{
+	const struct hierarchy_config *config = hierarchy->config;
+	const uint32_t line_bytes = config->l2.line_bytes;
+	const uint32_t line = address & -line_bytes;
+	uint32_t *entry;
+	uint32_t writes;
+
+	if (!hierarchy->l2 || config->l2.ways != 1 || bytes > line_bytes ||
+	    !hierarchy_covers(config, address & -bytes))
+		return hierarchy_access_lines(hierarchy, address, bytes, is_write);
+	entry = &hierarchy->l2[address >> hierarchy->line_bits & (config->l2.sets - 1)];
+	hierarchy->waiting_count = 0;
+	if ((*entry & ~(uint32_t)L2_DIRTY) == (line | L2_VALID)) {
+		*entry |= is_write ? L2_DIRTY : 0;
+		return (struct line_traffic){ 0 };
+	}
+	writes = (*entry & L2_DIRTY) != 0;
+	hierarchy->waiting[0] =
+		(struct sdram_transfer){ (*entry & -line_bytes) - config->base, line_bytes, true };
+	hierarchy->waiting[writes] =
+		(struct sdram_transfer){ line - config->base, line_bytes, false };
+	hierarchy->waiting_count = writes + 1;
+	*entry = line | L2_VALID | (is_write ? L2_DIRTY : 0);
+	return (struct line_traffic){ 1, writes };
+}
 
 /* As hierarchy_access for a read, but changes nothing. */
 bool hierarchy_would_miss(const struct hierarchy *hierarchy, uint32_t address);

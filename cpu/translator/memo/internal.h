@@ -12,8 +12,11 @@ enum { MEMO_MAX_STATES = 1 << 17, MEMO_BUCKETS = MEMO_STATE_SLOTS + MEMO_MAX_PAT
 /* More requests than any timing model makes for one block. */
 enum { MEMO_MAX_REQUESTS = 32 * BLOCK_MAX_INSNS };
 
-/* Nodes that are no request. NODE_UNDO, plus a side, calls guards_undo. */
-enum { NODE_UNDO = REQUEST_COUNT, NODE_LEAF = NODE_UNDO + SIDE_COUNT };
+/*
+ * NODE_SILENT_LOAD is a REQUEST_LOAD that takes a promotion for a plain hit, so that the tree does
+ * not fork. NODE_UNDO, plus a side, calls guards_undo.
+ */
+enum { NODE_SILENT_LOAD = REQUEST_COUNT, NODE_UNDO, NODE_LEAF = NODE_UNDO + SIDE_COUNT };
 enum { NO_ACCESS = 0xff };
 
 /*
@@ -89,7 +92,11 @@ struct tree_miss {
 uint64_t memo_number_state(struct memo *memo, struct memo_state *state);
 void memo_read_state(const struct memo *memo, uint64_t key, struct memo_state *state);
 
-/* walk.c. Returns the leaf, or else NULL and the miss. */
+/* walk.c. Makes a node's request. */
+uint32_t memo_respond(struct memo *memo, const struct memo_node *node,
+		      const struct memo_block *block);
+
+/* Returns the leaf, or else NULL and the miss. */
 struct memo_leaf *memo_walk(struct memo *memo, struct memo_node *node,
 			    const struct memo_block *block, struct tree_miss *miss);
 

@@ -18,25 +18,11 @@ struct tree_builder {
 	const uint32_t *history; /* the responses before the walk's miss */
 	struct request_filter filter;
 	uint32_t position;
-	uint8_t access;	 /* the current instruction's index among the data accesses */
+	uint8_t access; /* the current instruction's index among the data accesses */
+	const struct insn *insn;
 	uint8_t left;	 /* as filter_answers_data takes it */
 	uint32_t origin; /* of its times, from the moment that timed_memory has */
 };
-
-static uint32_t respond(struct tree_builder *builder, const struct memo_node *node)
-{
-	struct memo *memo = builder->memo;
-	uint32_t paddr = node->paddr;
-
-	if (node->request >= NODE_UNDO) {
-		guards_undo(&memo->guards, node->request - NODE_UNDO, builder->block->budget,
-			    paddr);
-		return 0;
-	}
-	if (node->access != NO_ACCESS)
-		paddr = direct_data_paddr(memo->cpu, builder->block->addresses[node->access]);
-	return timed_memory_respond(&memo->cpu->timed_memory, node->request, paddr);
-}
 
 /*
  * Adds a node, and returns its response. Nodes up to the walk's miss get the responses that the
@@ -58,7 +44,7 @@ static uint32_t add_node(struct tree_builder *builder, uint32_t request, uint8_t
 	else if (miss && node.position == miss->position)
 		node.response = builder->miss.response;
 	else
-		node.response = respond(builder, &node);
+		node.response = memo_respond(memo, &node, builder->block);
 	memo->words[memo->word_count + node.position] = node.response;
 	if (!miss || node.position >= miss->position)
 		memo->nodes[memo->node_count++] = node;
@@ -74,6 +60,17 @@ static void undo_unconfirmed(struct tree_builder *builder, enum cache_side side)
 	builder->filter.is_undone[side] = true;
 }
 
+/* A load that follows could undo the promotion, so the model must hear of it. */
+static bool is_silent_load(const struct tree_builder *builder, enum cache_request request)
+{
+	const struct memo_path *path = builder->filter.path;
+	const struct insn *next = builder->insn + 1;
+
+	return request == REQUEST_LOAD && builder->left && next < path->insns + path->count &&
+	       !insn_access(next) &&
+	       guard_of_access(builder->memo->cpu, path, builder->insn, builder->left).is_silent;
+}
+
 static uint32_t keep(struct tree_builder *builder, enum cache_request request, uint8_t access,
 		     uint32_t paddr)
 {
@@ -82,7 +79,8 @@ static uint32_t keep(struct tree_builder *builder, enum cache_request request, u
 
 	if (side != SIDE_COUNT)
 		undo_unconfirmed(builder, side);
-	response = add_node(builder, request, access, paddr);
+	response = add_node(builder, is_silent_load(builder, request) ? NODE_SILENT_LOAD : request,
+			    access, paddr);
 	filter_note(&builder->filter, request, paddr, response);
 	return response;
 }
@@ -134,6 +132,7 @@ static void run_model(struct tree_builder *builder, struct pipeline *pipeline,
 
 		timed.taken = path->taken && insn_info(insn)->opclass == OPCLASS_BRANCH;
 		builder->left = left && has_data_guard(cpu, path->flags, insn) ? left-- : 0;
+		builder->insn = insn;
 		builder->access = (uint8_t)block->address_count;
 		pipeline_step(&cpu->config.timing, pipeline, &timed, &builder->probe, &cost);
 		add_cost(&stats->cost, &cost);

@@ -3,6 +3,11 @@
 #include "cpu/timing/responses.h"
 #include "cpu/translator/memo/internal.h"
 
+static ALWAYS_INLINE uint32_t without_promotion(uint32_t response)
+{
+	return response == OUTCOME_PROMOTED ? OUTCOME_HIT : response;
+}
+
 static ALWAYS_INLINE uint32_t respond(struct memo *memo, const struct memo_node *node,
 				      const struct memo_block *block)
 {
@@ -16,6 +21,16 @@ static ALWAYS_INLINE uint32_t respond(struct memo *memo, const struct memo_node 
 		return respond_to_fetch(memory, paddr);
 	case REQUEST_LOAD:
 		return respond_to_load(memory, paddr);
+	case NODE_SILENT_LOAD:
+		return without_promotion(respond_to_load(memory, paddr));
+	case REQUEST_L2_WRITE:
+		return respond_from_l2(memory, paddr, 4, true);
+	case REQUEST_L2_ICACHE_REFILL:
+		return respond_from_l2(memory, paddr, 1U << memory->icache.line_bits, false);
+	case REQUEST_L2_DCACHE_REFILL:
+		return respond_from_l2(memory, paddr, 1U << memory->dcache.line_bits, false);
+	case REQUEST_TRANSFER:
+		return respond_to_transfer(memory, (int32_t)paddr);
 	case REQUEST_LOAD_DURING_REFILL:
 		return respond_to_load_during_refill(memory, paddr);
 	case REQUEST_WRITE_DELAY:
@@ -27,6 +42,12 @@ static ALWAYS_INLINE uint32_t respond(struct memo *memo, const struct memo_node 
 	default:
 		return timed_memory_respond(memory, node->request, paddr);
 	}
+}
+
+uint32_t memo_respond(struct memo *memo, const struct memo_node *node,
+		      const struct memo_block *block)
+{
+	return respond(memo, node, block);
 }
 
 struct memo_leaf *memo_walk(struct memo *memo, struct memo_node *node,
