@@ -2,6 +2,7 @@
 # mprofiler --html: the data in the page, and how the file is written. See also report_browser.bats.
 # shellcheck disable=SC2016 # jq's variables
 load ../helpers
+load cores
 
 DATA=$BATS_TEST_DIRNAME/report
 
@@ -66,6 +67,14 @@ all_agree() {
 	sim -q --mprofile app >/dev/null
 	mprofiler --html page.html
 	agrees function_costs function '.functions.rows[$key][0]'
+}
+
+@test "so it is for several cores, whose tasks move and who sleep" {
+	for name in movers timers; do
+		cores_guest app.elf $name
+		sim -q -f "$CORES/board.cfg" --cores=3 --mprofile app.elf </dev/null >/dev/null
+		all_agree
+	done
 }
 
 @test "the page's totals are those of --stats, and its tables and caveats those of the commands" {

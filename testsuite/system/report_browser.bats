@@ -3,6 +3,7 @@
 # which is a link to this file, the same tests run in Firefox.
 load ../helpers
 load browser
+load cores
 
 BROWSER=chromium
 [[ $BATS_TEST_FILENAME != *firefox.bats ]] || BROWSER=firefox
@@ -299,6 +300,27 @@ as_advised() {
 	click 'nav a' Caches
 	press '#l2-chart canvas' Right
 	[[ $(value_in '#l2-chart .readout' misses) == [1-9]* ]]
+}
+
+@test "each core has a lane that narrows the views, and a falsely shared line shows its fields" {
+	cores_guest app.elf patterns
+	sim -q -f "$CORES/board.cfg" --cores=2 --mprofile --stats=stats.json app.elf </dev/null >/dev/null
+	mprofiler --html page.html --source "$SRCDIR"
+	visit page.html timeline
+	press canvas Down Down Enter
+	click 'nav a' Functions
+	[[ $(texts .command) == *"'cpu==1'" ]]
+	diff <(rows_of functions | cut -d '|' -f 1,2 | grep -v '|0$' | sort) <(as_advised --metrics cycles | sort)
+	read -r line handovers < <(mprofiler --sharing=lines --format json |
+		jq -r '.rows[] | select(.object == "settings") | "\(.cacheline) \(.handovers)"')
+	click 'nav a' Sharing
+	rows_of sharing_lines | grep "^$line|false|.*|$handovers|.*|settings|"
+	click '#sharing_lines-table a' "$line"
+	[[ $(texts '#verdict') == "$line: false sharing" ]]
+	press canvas Down
+	[[ $(texts '.readout strong') == settings.hot && $(value_in .readout writes) == [1-9]* ]]
+	keys Down
+	[[ $(texts '.readout strong') == settings.limit && $(value_in .readout writes) == 0 ]]
 }
 
 @test "two recordings stand side by side, with the numbers of --compare" {

@@ -37,6 +37,7 @@ STRING(page_scripts,
        EMBED("memory_map.js")
        EMBED("hierarchy.js")
        EMBED("caches.js")
+       EMBED("sharing.js")
        EMBED("summary.js")
        EMBED("compare.js")
        EMBED("main.js"));

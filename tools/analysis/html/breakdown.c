@@ -12,7 +12,7 @@ enum {
 	LEAST_BITS = 4, /* until then, a cube keeps up to 2^4 intervals in any case */
 };
 
-#define MISSES "imisses", "dmisses", "tlbmisses", "l2misses", "rowmisses"
+#define MISSES "imisses", "dmisses", "coherencemisses", "tlbmisses", "l2misses", "rowmisses"
 #define HEAT "fetches", "reads", "writes", "imisses", "dmisses"
 
 const struct metric inclusive_metric = { .name = "inclusive" };
@@ -37,8 +37,8 @@ static const struct cube_shape {
 			  false,
 			  true,
 			  { "accesses", "cycles", "fetches", "reads", "writes", "imisses",
-			    "dmisses", "itlbmisses", "dtlbmisses", "l2misses", "l2writebacks",
-			    "rowmisses" } },
+			    "dmisses", "coherencemisses", "itlbmisses", "dtlbmisses", "l2misses",
+			    "l2writebacks", "rowmisses" } },
 	[CUBE_HEAT] = { 80000, true, false, { HEAT } },
 	[CUBE_ACTOR_HEAT] = { 80000, true, false, { HEAT } },
 	[CUBE_LOCATIONS] = { 30000, true, false, { HEAT } },

@@ -9,7 +9,7 @@ enum { MOST_ROWS = 2000 };
 #define CAUSE(id, name) "," name
 #define COUNTER(id, name)
 
-static const char all_costs[] = COSTS ",tlbmisses,l2misses,rowmisses"
+static const char all_costs[] = COSTS ",coherencemisses,tlbmisses,l2misses,rowmisses"
 #include "support/trace/costs.def"
 	;
 

@@ -4,9 +4,10 @@
 #include "tools/analysis/guest/schedule.h"
 #include "tools/analysis/html/page_data.h"
 #include "tools/analysis/reports/guest_tables.h"
+#include "tools/analysis/sharing/sharing.h"
 #include "tools/analysis/whatif/savings.h"
 
-enum { MOST_ROWS = 2000 };
+enum { MOST_ROWS = 2000, MOST_SHARED_LINES = 500 };
 
 /* What is attached to the replay. A member stays NULL if the recording cannot feed it. */
 struct data_pass {
@@ -20,6 +21,7 @@ struct data_pass {
 	struct breakdown *breakdown;
 	struct caches *caches;
 	struct savings *savings;
+	struct sharing *sharing; /* only of several cores, as it takes long for each access */
 	struct comparison *comparison;
 	bool has_addresses;
 	bool translated; /* an MMU was on at some time */
@@ -55,7 +57,8 @@ static void look_for_mmu(void *self, const struct chunk *chunk)
 static bool attach_for_addresses(struct data_pass *self, struct error *err)
 {
 	self->stack_writes = replay_tracker(self->replay, &stack_writes_tracker, err);
-	if (!self->stack_writes)
+	if (!self->stack_writes ||
+	    (replay_has_cores(self->replay) && !(self->sharing = sharing_of(self->replay, err))))
 		return false;
 	self->caches = caches_attach(self->replay, (1U << STUDY_COUNT) - 1, err);
 	self->savings = self->caches ? savings_attach(self->replay, self->caches, err) : NULL;
@@ -110,6 +113,26 @@ static void collect_predictions(const struct data_pass *self, struct page_data *
 	savings_table(self->savings, page_table(page, "savings"));
 }
 
+static void collect_sharing(struct sharing *sharing, struct page_data *page)
+{
+	static const char *const names[SHARING_PARTS] = {
+		[SHARING_LINES] = "sharing_lines",     [SHARING_FIELDS] = "sharing_fields",
+		[SHARING_OBJECTS] = "sharing_objects", [SHARING_PAGES] = "sharing_pages",
+		[SHARING_TASKS] = "sharing_tasks",
+	};
+
+	for (enum sharing_part part = 0; part < SHARING_PARTS; part++) {
+		bool is_by_line = part == SHARING_LINES || part == SHARING_FIELDS;
+		struct sharing_request request = { ALL_ADDRESSES,
+						   .top = is_by_line ? MOST_SHARED_LINES : 0 };
+		struct table *table = page_table(page, names[part]);
+
+		sharing_table(sharing, part, &request, table);
+		if (!is_by_line)
+			page_keep_leaders(table, MOST_ROWS);
+	}
+}
+
 static bool collect(const struct data_pass *self, struct page_data *page, struct error *err)
 {
 	table_add_fact(page_table(page, "run"), "translated", 0, cell_flag(self->translated));
@@ -117,6 +140,8 @@ static bool collect(const struct data_pass *self, struct page_data *page, struct
 	page_add_breakdown(page, self->breakdown);
 	page_add_listings(page, self->instructions, &self->breakdown->cubes[CUBE_FUNCTIONS],
 			  self->request);
+	if (self->sharing)
+		collect_sharing(self->sharing, page);
 	if (self->caches)
 		collect_predictions(self, page);
 	return !self->comparison || page_add_comparison(page, self->comparison, err);

@@ -17,6 +17,7 @@ const VIEWS = [
 	{ id: "heap", title: "Heap", build: heapView },
 	{ id: "memory", title: "Memory map", build: memoryView },
 	{ id: "hierarchy", title: "Hierarchy", build: hierarchyView },
+	{ id: "sharing", title: "Sharing", build: sharingView, needs: "sharing_lines" },
 	{ id: "caches", title: "Caches", build: cachesView },
 ];
 

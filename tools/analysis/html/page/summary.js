@@ -37,6 +37,7 @@ function totalsTiles() {
 		countTile("Writes", "writes", `${formatShare(writes, accesses)} of accesses`),
 		...missTile("I-cache misses", "imisses", fetches),
 		...missTile("D-cache misses", "dmisses", reads + writes),
+		...missTile("Coherence misses", "coherencemisses", reads + writes),
 		...missTile("TLB misses", "tlbmisses", accesses))];
 }
 
@@ -111,5 +112,5 @@ function leaderCards() {
 
 function summaryView() {
 	return [...overflowNotices(), live(totalsTiles), ...actors.length ? [wideningNotice("function_costs")] : [],
-		...savingsCard(), ...causesCard(), ...heatCard(true), leaderCards()];
+		...sharingLeaders(), ...savingsCard(), ...causesCard(), ...heatCard(true), leaderCards()];
 }

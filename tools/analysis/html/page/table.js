@@ -159,7 +159,7 @@ function tableStatus(spec, { rows, omitted }, matches, limit) {
 	more.id = `${spec.id}.rows`;
 	return [
 		...matches < rows.length ? [`${formatCount(matches)} of ${formatCount(rows.length)} rows match. `] : [],
-		...omitted ? [`The page keeps the leaders of every column, and lacks ${formatCount(omitted)} more rows. `] : [],
+		...omitted ? [`${formatCount(omitted)} more rows are left out of the page. `] : [],
 		...matches > limit ? [`The first ${formatCount(limit)} of ${formatCount(matches)} are shown. `, more] : [],
 	];
 }
