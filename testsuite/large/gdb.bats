@@ -2,7 +2,9 @@
 # The real GDB on the example firmware and on Linux.
 # shellcheck disable=SC2154 # server.bash sets port
 load ../helpers
+load ../system/host
 load ../system/server
+load ../system/cores
 
 # debug ELF: runs the commands on standard input, and stops at the first error.
 debug() {
@@ -254,4 +256,65 @@ shows() {
 	printf '%s\n' "${stops[@]}" 'monitor info threads' kill | debug app
 	sed -En 's/^[* ] ([0-9]+) +Thread [0-9]+ "([^"]*)".*/\1 \2/p' gdb.out | cmp - console
 	awk '/^[* ] [0-9]+ +[a-z]/ { sub(/^./, ""); print $1, $2 }' gdb.out | cmp - console
+}
+
+@test "several cores: a thread each, steps, watchpoints and the past, in a run that they do not disturb" {
+	cores_guest race.elf race -Og
+	sim -q -f "$CORES/board.cfg" --cores=3 --stats=alone.json race.elf </dev/null >alone.out || true
+	serve -q -f "$CORES/board.cfg" --cores=3 --stats=debugged.json race.elf
+	debug race.elf <<-'END'
+		break core_main if core == 2
+		continue
+		info threads
+		delete
+		next 2
+		print core
+		thread 2
+		stepi 3
+		monitor readspr 80
+		watch count
+		continue
+		continue
+		reverse-continue
+		delete
+		break core_main
+		reverse-continue
+		reverse-continue
+		reverse-continue
+		reverse-continue
+		continue
+		continue
+		continue
+		delete
+		continue
+	END
+	shows 'Thread 3 .*hit Breakpoint 1, core_main \(core=2\)' '^  1 .*core 0' '^  2 .*core 1' '^\* 3 .*core 2' \
+		'^\$1 = 2$' '^ +1$' 'Old value = 0' 'New value = 1' 'New value = 2' 'New value = 1' \
+		'Breakpoint 3, .*core='{2,0,1} 'No more reverse' 'Breakpoint 3, .*core='{1,0,2} 'exited'
+	run -1 grep SIGTRAP gdb.out
+	wait "$server" || true
+	server=
+	diff alone.out server.out
+	[[ $(jq_strict -c .cores alone.json) == "$(jq -c .cores debugged.json)" ]]
+}
+
+@test "Linux on two cores: tasks are threads, on whichever core they run" {
+	need_library fdt
+	serve -q --board=virt --cores=2 --initrd="$GUESTS/rootfs.cpio" "$GUESTS/linux-boards/virt"
+	debug "$GUESTS/linux-boards/virt" <<-'END'
+		break secondary_start_kernel
+		continue
+		monitor readspr 80
+		delete
+		break run_init_process
+		continue
+		info threads
+		stepi 5
+		backtrace
+		reverse-stepi 5
+		kill
+	END
+	shows 'Breakpoint 1, .*secondary_start_kernel' '^ +1$' 'Breakpoint 2, .*run_init_process' \
+		'ksoftirqd/1' 'kernel_init' 'run_init_process'
+	run -1 grep SIGTRAP gdb.out
 }

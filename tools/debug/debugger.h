@@ -127,6 +127,9 @@ struct resume_request {
 	 */
 	bool (*arrived)(void *context, const struct machine *machine);
 	void *context;
+	/* To continue backwards from this later count of instructions, if a step has passed stops.
+	 */
+	uint64_t unsearched_until;
 };
 
 /* The guest's output has been flushed on return. */

@@ -86,12 +86,14 @@ static struct past_stop go_back(struct debugger *debugger, const struct resume_r
 {
 	struct history *history = &debugger->history;
 	bool can_stop = request->address_count || stoppoints_any_enabled(debugger);
-	uint64_t searched = count_of(debugger);
+	const uint64_t start = count_of(debugger);
+	uint64_t searched = max_u64(start, request->unsearched_until);
 	struct past_stop found = { .reason = STOP_NONE };
 
 	while (can_stop && found.reason == STOP_NONE && searched > goal &&
 	       can_reach(history, searched - 1)) {
-		uint64_t from = max_u64(history_checkpoint_before(history, searched), goal);
+		uint64_t from =
+			max_u64(history_checkpoint_before(history, min_u64(searched, start)), goal);
 
 		found = search(debugger, request, from, searched);
 		searched = from;

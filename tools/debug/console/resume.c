@@ -63,6 +63,9 @@ static bool has_stack(void *wanted, const struct machine *machine)
 struct console_stop resume_to(struct session *session, uint32_t address, uint32_t stack_pointer,
 			      bool backwards)
 {
-	return resume_past_ignored(session, (struct resume_request){ backwards, 0, &address, 1,
-								     has_stack, &stack_pointer });
+	return resume_past_ignored(session, (struct resume_request){ .backwards = backwards,
+								     .addresses = &address,
+								     .address_count = 1,
+								     .arrived = has_stack,
+								     .context = &stack_pointer });
 }

@@ -297,8 +297,10 @@ static bool run_until(struct session *session, char *arguments)
 		goal.caller = caller->registers;
 		locations->addresses[count++] = goal.caller.pc;
 	}
-	stop = session_resume(session, (struct resume_request){ false, 0, locations->addresses,
-								count, is_at_until_goal, &goal });
+	stop = session_resume(session, (struct resume_request){ .addresses = locations->addresses,
+								.address_count = count,
+								.arrived = is_at_until_goal,
+								.context = &goal });
 	for (size_t i = 0; stop.event.reason == STOP_ARRIVED && i < locations->count; i++)
 		if (locations->addresses[i] == cpu_pc(session->machine->cpu))
 			session_set_position(session, locations->positions[i]);

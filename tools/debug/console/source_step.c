@@ -254,8 +254,11 @@ static struct console_stop skip_handler_backwards(struct stepper *step)
 	if (insn.opcode == OP_jal)
 		add_jumps(&list, machine, call + insn.immediate, resumed.pc);
 	return resume_past_ignored(step->session,
-				   (struct resume_request){ true, 0, list.addresses, list.count,
-							    is_nearby, &resumed.stack_pointer });
+				   (struct resume_request){ .backwards = true,
+							    .addresses = list.addresses,
+							    .address_count = list.count,
+							    is_nearby,
+							    &resumed.stack_pointer });
 }
 
 static struct console_stop enter_call(struct stepper *step)

@@ -36,6 +36,7 @@ struct stub {
 	/* Has been stepped, and is still said to run although the kernel names another; or 0. */
 	uint32_t stepped_thread;
 	size_t threads_listed;
+	uint64_t unsearched_until; /* where the last request began to step back off a breakpoint */
 
 	struct packet_reader reader;
 	struct reply reply;

@@ -274,7 +274,10 @@ static struct stop_event run_until_resumed(struct stub *stub, struct frame_regis
 
 static struct stop_event perform(struct stub *stub, const struct resume_action *action)
 {
-	const struct resume_request request = { action->backwards, .instructions = action->steps };
+	const struct resume_request request = {
+		action->backwards, .instructions = action->steps,
+		.unsearched_until = action->steps ? 0 : stub->unsearched_until
+	};
 	struct frame saved;
 	bool is_waiting = action->steps && stub_saved_frame(stub, action->thread, &saved);
 
@@ -311,12 +314,32 @@ static struct stop_event perform_in_thread(struct stub *stub, const struct resum
 }
 
 /*
+ * GDB lifts a breakpoint to step back off it, and believes that the other cores stay where they
+ * are. The stops that they pass meanwhile are left for the search that follows.
+ */
+static bool steps_back_off_breakpoint(const struct stub *stub, const struct resume_action *action)
+{
+	const struct stoppoint *point;
+
+	if (!action->backwards || !action->steps || !stub->at_breakpoint ||
+	    cpu_core_count(stub->core) == 1)
+		return false;
+	for (size_t i = 0; (point = debugger_stoppoint_at(stub->debugger, i)); i++)
+		if (point->owner == stub && point->kind == STOPPOINT_BREAK &&
+		    point->address == cpu_pc(stub->core))
+			return false;
+	return stub->is_gdb;
+}
+
+/*
  * GDB believes that an OpenRISC watchpoint stops before the access, and steps once before it looks
  * at the value. The access has been made already, so that step goes nowhere.
  */
 static enum answer resume(struct stub *stub, const struct resume_action *action)
 {
+	const uint64_t start = cpu_instructions(stub->core);
 	struct stop_event stop = { .reason = STOP_ARRIVED };
+	bool steps_off, is_alone;
 
 	stub->skipped_step = stub->expects_step && action->steps;
 	stub->expects_step = stub->moved_pc = false;
@@ -326,13 +349,13 @@ static enum answer resume(struct stub *stub, const struct resume_action *action)
 		stub->stepped_thread = 0;
 	stub->core = stub->machine->cpu;
 	stub_choose(stub, 0);
-	debugger_heed_only(stub->debugger,
-			   action->is_alone && action->thread == stub_running_thread(stub)
-				   ? stub->core
-				   : NULL);
+	steps_off = steps_back_off_breakpoint(stub, action);
+	is_alone = action->is_alone && action->thread == stub_running_thread(stub);
+	debugger_heed_only(stub->debugger, steps_off || is_alone ? stub->core : NULL);
 	if (!stub->skipped_step)
 		stop = perform_in_thread(stub, action);
 	debugger_heed_only(stub->debugger, NULL);
+	stub->unsearched_until = steps_off && stop.reason == STOP_ARRIVED ? start : 0;
 	stub->core = stub->machine->cpu;
 	return report_stop(stub, &stop);
 }
