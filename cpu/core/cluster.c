@@ -17,7 +17,7 @@ enum {
 	TIMED_SHARE = 8,
 	UNTIMED_SHARE = 4,
 	LEAST_UNTIMED_QUANTUM = 64,
-	MOST_QUANTUM = 1 << 15
+	MOST_QUANTUM = 1 << 17
 };
 
 /* A seed adds up to 2^n cycles to a quantum, for a random n below this. */
