@@ -98,3 +98,27 @@ runs_two_machines() {
 	run -123 sim -f board.cfg --set generic.size=0 --max-cycles=1 guest.elf
 	[[ $output == *'board.cfg:6'*'left out'* ]]
 }
+
+@test "a program tells the cores of a machine apart" {
+	assemble cores.elf <<-'END'
+		.org 0x100
+		l.mfspr r3, r0, 128
+		l.movhi r4, 0xa000
+		l.sw 0(r4), r3
+		l.ori r5, r0, 1 << 5
+		l.mtspr r0, r5, 0x4800
+		l.ori r5, r0, 0x8005
+		l.mtspr r0, r5, 17
+		l.j .
+		l.nop
+		.org 0x800
+		l.sw 0(r4), r3
+	1:	l.sfeqi r5, 1
+		l.bnf 1b
+		l.nop
+		l.nop 12
+	END
+	read -ra flags < <(pkg-config --cflags --libs orrery)
+	embed cc cores cores.c "${flags[@]}" -Wl,-rpath,"$LIBRARY"
+	bounded ./cores board.cfg cores.elf
+}
