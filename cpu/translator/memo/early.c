@@ -2,14 +2,14 @@
 #include "cpu/core/internal.h"
 #include "cpu/translator/memo/guards.h"
 
-static struct key_change change_for(enum cache_side side, uint32_t index, enum finding finding)
+static struct key_change change_for(enum cache_side side, uint32_t index, enum guard_result found)
 {
 	uint32_t slot = slot_of_guard(side, index);
-	uint64_t refilling = finding == FOUND_ABSENT ? key_flag(KEY_REFILLING + side) : 0;
+	uint64_t refilling = found == FOUND_ABSENT ? key_flag(KEY_REFILLING + side) : 0;
 
 	if (slot == NO_SLOT)
 		return (struct key_change){ .set = key_flag(KEY_DEFERRED + side) };
-	return (struct key_change){ signature_of(slot, finding), refilling };
+	return (struct key_change){ signature_of(slot, found), refilling };
 }
 
 void guards_init(struct guards *guards, struct cpu *cpu)
@@ -18,14 +18,14 @@ void guards_init(struct guards *guards, struct cpu *cpu)
 	guards->main = bus_plain_main(cpu->bus, FIRST_UNCACHED);
 	guards->hidden = &guards->nothing_hidden;
 	guards->hides = timing_model(&cpu->config.timing)->open_questions != NULL;
-	for (enum finding finding = FOUND_OLDER; finding <= FOUND_ABSENT; finding++) {
+	for (enum guard_result found = FOUND_OLDER; found <= FOUND_ABSENT; found++) {
 		for (uint32_t i = 0; i < TARGET_SLOTS; i++)
-			guards->target_words[i][finding - FOUND_OLDER] =
-				signature_of(FIRST_TARGET_SLOT + i, finding);
+			guards->target_words[i][found - FOUND_OLDER] =
+				signature_of(FIRST_TARGET_SLOT + i, found);
 		for (uint32_t side = 0; side < SIDE_COUNT; side++)
 			for (uint32_t i = 0; i < BLOCK_MAX_INSNS; i++)
-				guards->logs[side][i].changes[finding - FOUND_OLDER] =
-					change_for(side, i, finding);
+				guards->logs[side][i].changes[found - FOUND_OLDER] =
+					change_for(side, i, found);
 	}
 }
 

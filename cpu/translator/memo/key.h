@@ -3,7 +3,7 @@
  * all that the block's guards (guards.h) have found since.
  *
  * The low half is an offset in the memo's table, and numbers the state. The high half has flags and
- * the signature: an enum finding for each of some guards. A bit of the
+ * the signature: an enum guard_result for each of some guards. A bit of the
  * signature also flips bits of the offset, so that one block's keys spread over the table.
  */
 #ifndef CPU_TRANSLATOR_MEMO_KEY_H
@@ -37,7 +37,7 @@ enum {
 _Static_assert(KEY_SIGNATURE + 2 * NO_SLOT <= 64, "the signature does not fit");
 
 /* Where a guard found its line. FOUND_REFILLED: recent, but its refill may still be under way. */
-enum finding { FOUND_RECENT, FOUND_OLDER, FOUND_ABSENT, FOUND_REFILLED };
+enum guard_result { FOUND_RECENT, FOUND_OLDER, FOUND_ABSENT, FOUND_REFILLED };
 
 static inline uint64_t key_flag(uint32_t flag)
 {
@@ -50,10 +50,10 @@ static inline uint64_t signature_word(uint32_t bit)
 	return key_flag(KEY_SIGNATURE + bit) | ((bit + 1) * 0x9e3779b1U >> 8 & KEY_OFFSET_MASK);
 }
 
-static inline uint64_t signature_of(uint32_t slot, enum finding finding)
+static inline uint64_t signature_of(uint32_t slot, enum guard_result found)
 {
-	return (finding & 1 ? signature_word(2 * slot) : 0) ^
-	       (finding & 2 ? signature_word(2 * slot + 1) : 0);
+	return (found & 1 ? signature_word(2 * slot) : 0) ^
+	       (found & 2 ? signature_word(2 * slot + 1) : 0);
 }
 
 /* A cache's guards are numbered from the block's last one, which has the index 0. */
@@ -64,10 +64,10 @@ static inline uint32_t slot_of_guard(enum cache_side side, uint32_t index)
 	return index < LOAD_SLOTS ? FIRST_LOAD_SLOT + index : NO_SLOT;
 }
 
-static inline enum finding key_finding(uint64_t key, uint32_t slot)
+static inline enum guard_result key_result(uint64_t key, uint32_t slot)
 {
 	return slot == NO_SLOT ? FOUND_RECENT
-			       : (enum finding)(key >> (KEY_SIGNATURE + 2 * slot) & 3);
+			       : (enum guard_result)(key >> (KEY_SIGNATURE + 2 * slot) & 3);
 }
 
 /* Clears the signature's slots from `first` up to `end`. */

@@ -56,9 +56,9 @@ static bool is_due(const struct request_filter *filter, uint32_t left)
 	return guards_hold(filter, SIDE_DATA) && left && left == filter->unconfirmed[SIDE_DATA];
 }
 
-static enum finding finding_of_load(const struct request_filter *filter, uint32_t left)
+static enum guard_result result_of_load(const struct request_filter *filter, uint32_t left)
 {
-	return key_finding(filter->key, slot_of_guard(SIDE_DATA, left - 1));
+	return key_result(filter->key, slot_of_guard(SIDE_DATA, left - 1));
 }
 
 /* With more ways, such a load changes the order of another set: see disturb_refill. */
@@ -72,19 +72,19 @@ static bool answers_load(struct request_filter *filter, enum cache_request reque
 {
 	struct timed_memory *memory = &filter->cpu->timed_memory;
 	bool during_refill = request == REQUEST_LOAD_DURING_REFILL;
-	enum finding finding;
+	enum guard_result found;
 
 	if (!is_due(filter, left))
 		return false;
-	finding = finding_of_load(filter, left);
+	found = result_of_load(filter, left);
 	if (during_refill &&
-	    (!knows_data_refill(filter) || finding == FOUND_OLDER || finding == FOUND_REFILLED))
+	    (!knows_data_refill(filter) || found == FOUND_OLDER || found == FOUND_REFILLED))
 		return false;
 	filter->unconfirmed[SIDE_DATA]--;
-	filter->facts.is_refilling[SIDE_DATA] |= finding == FOUND_ABSENT;
-	if (finding == FOUND_ABSENT)
+	filter->facts.is_refilling[SIDE_DATA] |= found == FOUND_ABSENT;
+	if (found == FOUND_ABSENT)
 		*response = miss_response(memory, memory->bus->main->base);
-	else if (finding == FOUND_OLDER)
+	else if (found == FOUND_OLDER)
 		*response = OUTCOME_PROMOTED;
 	else
 		*response = during_refill ? RESPONSE_BESIDE_RECENT : OUTCOME_HIT;
@@ -97,10 +97,10 @@ static bool only_asks_position(const struct request_filter *filter, enum cache_r
 			       uint32_t left)
 {
 	if (request != REQUEST_LOAD_DURING_REFILL || !is_due(filter, left) ||
-	    !knows_data_refill(filter) || finding_of_load(filter, left) != FOUND_REFILLED)
+	    !knows_data_refill(filter) || result_of_load(filter, left) != FOUND_REFILLED)
 		return false;
 	while (--left)
-		if (finding_of_load(filter, left) == FOUND_ABSENT)
+		if (result_of_load(filter, left) == FOUND_ABSENT)
 			return false;
 	return true;
 }
@@ -173,10 +173,10 @@ static uint32_t next_line(const struct request_filter *filter)
 	return filter->path->guard_counts[SIDE_FETCH] - filter->unconfirmed[SIDE_FETCH];
 }
 
-static enum finding finding_of_next_line(const struct request_filter *filter)
+static enum guard_result result_of_next_line(const struct request_filter *filter)
 {
-	return key_finding(filter->key,
-			   slot_of_guard(SIDE_FETCH, filter->unconfirmed[SIDE_FETCH] - 1));
+	return key_result(filter->key,
+			  slot_of_guard(SIDE_FETCH, filter->unconfirmed[SIDE_FETCH] - 1));
 }
 
 /* The guards of a branch's targets run after all look-ups of the block's own lines. */
@@ -186,13 +186,13 @@ static bool answers_target(const struct request_filter *filter, bool fills, uint
 	const struct memo_path *path = filter->path;
 
 	for (uint32_t i = 0; i < path->target_count; i++) {
-		enum finding finding = key_finding(filter->key, FIRST_TARGET_SLOT + i);
+		enum guard_result found = key_result(filter->key, FIRST_TARGET_SLOT + i);
 
 		if ((path->targets[i] ^ paddr) >> icache_of(filter)->line_bits)
 			continue;
-		*response = finding == FOUND_RECENT ? OUTCOME_HIT : OUTCOME_ABSENT;
+		*response = found == FOUND_RECENT ? OUTCOME_HIT : OUTCOME_ABSENT;
 		return !filter->unconfirmed[SIDE_FETCH] &&
-		       (finding == FOUND_RECENT || (finding == FOUND_ABSENT && !fills));
+		       (found == FOUND_RECENT || (found == FOUND_ABSENT && !fills));
 	}
 	return false;
 }
@@ -202,7 +202,7 @@ static bool answers_look_up(struct request_filter *filter, bool fills, uint32_t 
 {
 	uint32_t index = line_index(filter, paddr);
 	uint32_t next = next_line(filter);
-	enum finding finding;
+	enum guard_result found;
 
 	*response = OUTCOME_HIT;
 	if (paddr >> icache_of(filter)->line_bits == filter->recent_line)
@@ -214,21 +214,20 @@ static bool answers_look_up(struct request_filter *filter, bool fills, uint32_t 
 	/* An earlier line is still recent unless a later one has come to its set. */
 	if (index != next)
 		return index < next && next - index <= icache_of(filter)->sets;
-	finding = finding_of_next_line(filter);
-	if (finding == FOUND_ABSENT && !fills) {
+	found = result_of_next_line(filter);
+	if (found == FOUND_ABSENT && !fills) {
 		*response = OUTCOME_ABSENT;
 		return true;
 	}
-	if (finding == FOUND_ABSENT && paddr != guarded_paddr(filter->cpu, filter->path, index))
+	if (found == FOUND_ABSENT && paddr != guarded_paddr(filter->cpu, filter->path, index))
 		return false;
-	if (finding != FOUND_RECENT)
-		*response = finding == FOUND_OLDER
-				    ? OUTCOME_PROMOTED
-				    : miss_response(&filter->cpu->timed_memory, paddr);
+	if (found != FOUND_RECENT)
+		*response = found == FOUND_OLDER ? OUTCOME_PROMOTED
+						 : miss_response(&filter->cpu->timed_memory, paddr);
 	filter->unconfirmed[SIDE_FETCH]--;
 	note_fetch(filter, paddr, response_outcome(*response));
 	/* The promotion may have been silent. */
-	if (finding == FOUND_RECENT)
+	if (found == FOUND_RECENT)
 		filter->facts.promoted_line = CACHE_NO_LINE;
 	return true;
 }
@@ -245,7 +244,7 @@ static void confirm_if_recent(struct request_filter *filter, uint32_t paddr)
 {
 	if (guards_hold(filter, SIDE_FETCH) && filter->unconfirmed[SIDE_FETCH] &&
 	    line_index(filter, paddr) == next_line(filter) &&
-	    finding_of_next_line(filter) == FOUND_RECENT)
+	    result_of_next_line(filter) == FOUND_RECENT)
 		filter->unconfirmed[SIDE_FETCH]--;
 }
 

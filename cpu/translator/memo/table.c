@@ -101,7 +101,7 @@ static struct memo_leaf *find_or_add(struct memo *memo, const struct memo_block 
 }
 
 /* What the guards of a cache found does not matter once its requests are deferred. */
-static uint64_t without_deferred_findings(uint64_t key)
+static uint64_t without_deferred_results(uint64_t key)
 {
 	if (key & key_flag(KEY_DEFERRED + SIDE_FETCH))
 		key = key_without(key, 0, FIRST_LOAD_SLOT) & ~key_flag(KEY_REFILLING + SIDE_FETCH);
@@ -143,7 +143,7 @@ static struct memo_entry *find_copy(struct memo *memo, const struct memo_block *
 
 struct memo_entry *memo_time(struct memo *memo, const struct memo_block *block)
 {
-	const struct memo_block canonical = { without_deferred_findings(block->key), block->budget,
+	const struct memo_block canonical = { without_deferred_results(block->key), block->budget,
 					      block->path, block->addresses };
 	struct memo_entry *copy;
 	struct memo_leaf *leaf;

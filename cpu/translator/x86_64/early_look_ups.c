@@ -233,11 +233,11 @@ static void reorder(const struct look_up_code *c, struct x86_operand promoted_se
 	x86_mov(x, DWORD, member(c, &cache->promoted.set), promoted_set);
 }
 
-static void tell(const struct look_up_code *c, enum finding finding)
+static void tell(const struct look_up_code *c, enum guard_result found)
 {
 	struct x86_operand change = LOGGED(changes);
 
-	change.value += (int32_t)((finding - FOUND_OLDER) * sizeof(struct key_change));
+	change.value += (int32_t)((found - FOUND_OLDER) * sizeof(struct key_change));
 	x86_alu(c->x, XOR, QWORD, reg(REG_KEY), change);
 	change.value += (int32_t)offsetof(struct key_change, set);
 	x86_alu(c->x, OR, QWORD, reg(REG_KEY), change);
