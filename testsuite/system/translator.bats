@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What the translator does only in long runs and large programs, against the interpreter.
+# What the engines do only in long runs and large programs, against each other or against stepping.
 load ../helpers
 
 # write_large_program BLOCKS LAPS: each lap runs a hot loop that misses the D-cache, and then each block
@@ -53,6 +53,15 @@ engines_agree() {
 	diff interpreter translator
 }
 
+# As engines_agree, and both agree with a traced run, in which every instruction is stepped.
+engines_match_steps() {
+	engines_agree "$@"
+	sim -q -f "$SRCDIR/testsuite/timing/b.cfg" -t --stats=stats.json "$@" program.elf |
+		grep '^report(0x' >stepped
+	jq 'del(.engine, .seconds)' stats.json >>stepped
+	diff stepped translator
+}
+
 @test "a full translation cache is flushed, and the run goes on" {
 	write_large_program 140000 2
 	engines_agree --timing=off
@@ -64,15 +73,16 @@ engines_agree() {
 	engines_agree --timing=mor1kx
 }
 
-# Pairs of loads in one line, in one set, or anywhere, with branches that follow the addresses.
+# A load, and then a load or a store: in one line, in one set, or anywhere, with branches that follow the addresses.
 write_crowded_program() {
 	assemble program.elf <<-'END'
 		.org 0x100
 		l.ori r3, r0, 0x8019
 		l.mtspr r0, r3, 17
 		l.ori r4, r0, 0x6255
-		l.ori r5, r0, 60000
+		l.ori r5, r0, 1500
 		lap:
+		.irp stores, 0, 1
 		.irp apart, 0x18, 0x300, 0x3c0
 		l.mul r3, r3, r4
 		l.addi r3, r3, 1
@@ -82,12 +92,17 @@ write_crowded_program() {
 		l.andi r8, r8, \apart
 		l.xor r8, r8, r6
 		l.lwz r7, 0x4000(r6)
+		.if \stores
+		l.sw 0x4000(r8), r3
+		.else
 		l.lwz r9, 0x4000(r8)
+		.endif
 		l.sfltsi r3, 0
 		l.bf 1f
 		l.add r11, r11, r7
 		l.sw 0x4000(r8), r3
 		1:
+		.endr
 		.endr
 		/* A TLB register, or one of another unit. */
 		l.andi r10, r3, 0x4001
@@ -102,15 +117,47 @@ write_crowded_program() {
 	END
 }
 
-@test "misses and hits in the older way are timed alike once they are frequent" {
+@test "misses and hits in the older way are timed as when stepped" {
 	local ways sets
 
 	write_crowded_program
 	for ways in 1 2 4; do
 		for sets in 2 64; do
-			engines_agree --set={ic,dc}.nways=$ways --set=ic.nsets=$sets --set=dc.nsets=8 \
+			engines_match_steps --set={ic,dc}.nways=$ways --set=ic.nsets=$sets --set=dc.nsets=8 \
 				--set=memory.delayw=1
 		done
+	done
+}
+
+# Sums TTCR while the timer restarts, stops at its period, stands still and runs on.
+@test "a polled timer reads as when stepped, also where it wraps or stops" {
+	local timing
+
+	assemble program.elf <<-'END'
+		.org 0x100
+		l.ori r3, r0, 0x8019
+		l.mtspr r0, r3, 17
+		.irp ttmr, 0x40000e11, 0x80002345, 0x00000100, 0xc0000100
+		l.mtspr r0, r0, 0x5001
+		l.movhi r3, hi(\ttmr)
+		l.ori r3, r3, lo(\ttmr)
+		l.mtspr r0, r3, 0x5000
+		l.ori r5, r0, 4000
+		1: l.slli r6, r5, 3
+		l.lwz r7, 0x4000(r6)
+		l.mfspr r8, r0, 0x5001
+		l.add r11, r11, r8
+		l.sfnei r5, 1
+		l.bf 1b
+		l.addi r5, r5, -1
+		.endr
+		l.ori r3, r11, 0
+		l.nop 2
+		l.ori r3, r0, 0
+		l.nop 1
+	END
+	for timing in off flat mor1kx; do
+		engines_match_steps --timing=$timing
 	done
 }
 

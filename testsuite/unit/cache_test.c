@@ -166,9 +166,27 @@ static void replacement_is_least_recently_used_for_any_number_of_ways(void **sta
 	}
 }
 
+/* The engines cannot tell whether the load of A came close enough to undo the promotion of B. */
+static void a_hit_after_a_promotion_leaves_what_a_plain_hit_does(void **state)
+{
+	struct cache plain;
+	struct cache close;
+
+	(void)state;
+	make(&plain, 2, 0);
+	make(&close, 2, 0);
+	USE(&plain, B, A, B, A);
+	USE(&close, B, A, B);
+	assert_int_equal(cache_hit_after_promotion(&close, B), CACHE_PROMOTED);
+	assert_int_equal(cache_hit_after_promotion(&close, A), CACHE_HIT);
+	assert_memory_equal(&plain.promoted, &close.promoted, sizeof(plain.promoted));
+	assert_true(cache_is_recent(&close, A));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_hit_after_a_promotion_leaves_what_a_plain_hit_does),
 		cmocka_unit_test(a_line_is_shared_by_its_bytes_and_evicted_by_its_set),
 		cmocka_unit_test(a_promotion_can_be_taken_back_in_its_own_set_only),
 		cmocka_unit_test(a_refilled_set_can_borrow_an_order_and_have_its_own_back),
