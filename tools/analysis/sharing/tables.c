@@ -1,4 +1,6 @@
 /* The tables of sharing.h. */
+#include <inttypes.h>
+
 #include "support/base/bytes.h"
 #include "tools/analysis/sharing/internal.h"
 
@@ -287,6 +289,25 @@ static int by_offset_and_user(const void *left, const void *right)
 	return 0;
 }
 
+/* Adds a cell with the offsets of the bytes, such as "0-3,12-15"; empty if there is none. */
+static void add_offsets(const struct sharing *sharing, struct table *table, byte_mask mask)
+{
+	char text[512];
+	int length = 0;
+
+	while (mask) {
+		const byte_mask run = mask & ~(mask + (mask & -mask));
+		const uint32_t first = (uint32_t)__builtin_ctzll(run);
+		const uint32_t end = first + (uint32_t)__builtin_popcountll(run);
+
+		length += snprintf(text + length, sizeof(text) - (size_t)length,
+				   ",%" PRIu32 "-%" PRIu32, first << sharing->mask_shift,
+				   (end << sharing->mask_shift) - 1);
+		mask -= run;
+	}
+	table_add(table, cell_text(length ? text + 1 : NULL));
+}
+
 /* `line` is its row in the table of lines. */
 static void add_fields(const struct sharing *sharing, struct table *table, const struct cell *line)
 {
@@ -313,6 +334,8 @@ static void add_fields(const struct sharing *sharing, struct table *table, const
 			  cell_text(guest_name(sharing->guest, ENTITY_TASK, user_task(use->user))));
 		add_counts(table, &use->counts);
 		table_add(table, cell_text(guest_name(sharing->guest, ENTITY_FIELD, use->field)));
+		add_offsets(sharing, table, use->read);
+		add_offsets(sharing, table, use->written);
 	}
 	vector_free(&uses);
 }
@@ -330,6 +353,7 @@ static void list_fields(const struct sharing *sharing, const struct sharing_requ
 	table_add_column(table, "task", 0);
 	add_count_columns(sharing, table);
 	table_add_column(table, "field", 0);
+	TABLE_ADD_COLUMNS(table, COLUMN_FOR_PROGRAMS, "read_offsets", "written_offsets");
 	list_lines(sharing, request, &lines);
 	for (size_t row = 0; row < table_row_count(&lines); row++)
 		add_fields(sharing, table, table_row(&lines, row));
