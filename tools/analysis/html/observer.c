@@ -163,10 +163,24 @@ static void keep_last_insn(struct observer *self, struct core_state *core)
 {
 	uint32_t code = core->last_code - 1;
 
-	if (core->last_code)
-		core->last_insn = observer_insns(
-			self, code)[self->replay->chunk->codes[code].block.insn_count - 1];
+	if (!core->last_code)
+		return;
+	core->last_block = self->replay->chunk->codes[code].block;
+	core->last_insn = observer_insns(self, code)[core->last_block.insn_count - 1];
 	core->last_code = 0;
+}
+
+/* As in a query, a sleep's place is found when it ends: other cores may have told more by then. */
+static void locate_sleep(struct observer *self, struct core_state *core)
+{
+	struct insn_keys *insn = &core->last_insn;
+	struct access fetch = { .address = insn->address,
+				.bits = ACCESS_INSN,
+				.insn = core->last_block.insn_count - 1,
+				.block = &core->last_block };
+
+	observer_locate(self, &fetch, &insn->place, &insn->object);
+	insn->stamp = 0;
 }
 
 /* A sleep that spans several intervals is shared among them. */
@@ -177,6 +191,8 @@ static void count_sleep(struct observer *self, uint64_t start, uint64_t end)
 	if (!core->has_run || start == end)
 		return;
 	keep_last_insn(self, core);
+	if (self->has_addresses)
+		locate_sleep(self, core);
 	slices_add(&self->breakdown.slices,
 		   (struct slice){ start, end, end - start, core->actor_number, true });
 	for (uint64_t part; start < end; start += part) {

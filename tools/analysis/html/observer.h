@@ -68,8 +68,9 @@ struct core_state {
 	VECTOR(struct context_costs) context_costs;
 
 	/* What ran last, which pays for a sleep: */
+	struct trace_block last_block;
 	struct insn_keys last_insn;
-	uint32_t last_code; /* plus 1, if `last_insn` is yet to be copied from it; or 0 */
+	uint32_t last_code; /* plus 1, if those two are yet to be copied from it; or 0 */
 	uint32_t context;
 };
 
