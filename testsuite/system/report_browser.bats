@@ -318,9 +318,9 @@ as_advised() {
 	click '#sharing_lines-table a' "$line"
 	[[ $(texts '#verdict') == "$line: false sharing" ]]
 	press canvas Down
-	[[ $(texts '.readout strong') == settings.hot && $(value_in .readout writes) == [1-9]* ]]
+	[[ $(texts '.readout strong') == settings.hot && $(value_in .readout 'bytes written') == 0-3 ]]
 	keys Down
-	[[ $(texts '.readout strong') == settings.limit && $(value_in .readout writes) == 0 ]]
+	[[ $(texts '.readout strong') == settings.limit && $(value_in .readout 'bytes read') == 4-7 ]]
 }
 
 @test "two recordings stand side by side, with the numbers of --compare" {

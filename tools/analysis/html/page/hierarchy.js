@@ -89,7 +89,7 @@ function hierarchyLevels() {
 	const totals = totalsInScope("place_costs");
 	const behind = `for ${formatBytes(run.hierarchy_size)} at ${formatAddress(run.hierarchy_base)}`;
 	const levels = [
-		[levelBox(actorValues("cpu").length > 1 && !param("cpu") ? "Cores" : "Core", `${run.timing} timing`,
+		[levelBox(actorValues("cpu").length > 1 && !param("cpu") ? "Cores" : "Core", describeTiming(),
 			[["cycles", totals.cycles], ["instructions", totals.fetches],
 				["reads", totals.reads], ["writes", totals.writes]])],
 		firstLevel(totals),

@@ -59,12 +59,16 @@ function describeClock(machine) {
 	return `${Number((1e6 / Number(machine.clock_period_ps)).toPrecision(6))} MHz`;
 }
 
+function describeTiming() {
+	return run.timing === "off" ? "timing off" : `${run.timing} timing`;
+}
+
 function describeMachine() {
 	const cores = actorValues("cpu").length;
 
 	return [
 		...cores > 1 ? [`${cores} cores`] : [],
-		...run.timing ? [`${run.timing} timing`, describeClock(run)] : [],
+		...run.timing ? [describeTiming(), describeClock(run)] : [],
 		...[...CACHE_TITLES].filter(([cache]) => run[`${cache}_bytes`])
 			.map(([cache, title]) => `${formatBytes(run[`${cache}_bytes`])} ${title}`),
 	].join(" · ");

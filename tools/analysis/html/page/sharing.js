@@ -6,6 +6,10 @@ const usesOfLines = lazy(() => groupBy(rowsOf("sharing_fields"), row => row.padd
 
 /** In pixels. */
 const USER_HEIGHT = 24;
+const FEW_USERS = 12;
+
+/** Names go before the counts, and long lists after them. */
+const SHARING_COLUMN_RANKS = new Map([["cacheline", -2], ["object", -1], ["field", -1], ["tasks", 1], ["fields", 1]]);
 
 /** A line is known by its physical address, since processes may have one virtual address. */
 function chosenSharedLine() {
@@ -24,31 +28,57 @@ function userOf(use) {
  * @returns {Tip}
  */
 function describeUse(use) {
-	const counts = ["offset", "bytes", "reads", "writes", "handovers", "coherencemisses", "cycles"];
+	const counts = ["reads", "writes", "handovers", "coherencemisses", "cycles"];
 
 	return {
 		title: String(use.field),
-		lines: [["by", userOf(use)], ...counts.map(name => [name, formatCount(use[name])])],
+		lines: [["by", userOf(use)], ["bytes read", formatCell(use.read_offsets, "text")],
+			["bytes written", formatCell(use.written_offsets, "text")],
+			...counts.map(name => [name, formatCount(use[name])])],
 	};
 }
 
 /**
- * A row for each user of the line, with a box for each field from its first byte that was used.
+ * The runs of bytes that were used. Written ones come last, to be drawn on top.
+ * @param {Row} use of a field
+ */
+function byteRuns(use) {
+	return ["read_offsets", "written_offsets"].flatMap(name => String(use[name] || "").split(",").filter(Boolean)
+		.map(text => {
+			const [first, last] = text.split("-").map(Number);
+
+			return { use, offset: first, size: last + 1 - first, colour: name === "read_offsets" ? "reads" : "writes" };
+		}));
+}
+
+/** Those of the chosen line, each with its uses, busiest first. */
+function lineUsers() {
+	/** @type {(uses: Row[]) => number} */
+	const accesses = uses => sumOf(uses, use => Number(use.reads) + Number(use.writes));
+
+	return [...groupBy(usesOfLines().get(chosenSharedLine().paddr) || [], userOf)]
+		.sort(([, a], [, b]) => accesses(b) - accesses(a));
+}
+
+/**
+ * A row for each user of the line, with the bytes that it used.
  * @param {number} width
  * @returns {Picture}
  */
 function sharedLinePicture(width) {
-	const uses = usesOfLines().get(chosenSharedLine().paddr) || [];
-	const users = [...groupBy(uses, userOf)].sort(([a], [b]) => collator.compare(a, b));
-	const bytes = Math.max(Number(run.dcache_line || 32), ...uses.map(use => Number(use.offset) + Number(use.bytes)));
+	const users = lineUsers().slice(0, FEW_USERS).sort(([a], [b]) => collator.compare(a, b));
+	const runs = users.map(([, uses]) => uses.flatMap(byteRuns));
+	const bytes = Math.max(Number(run.dcache_line || 32), ...runs.flat().map(each => each.offset + each.size));
 	const left = width < NARROW_CHART ? 110 : 220;
 	/** @type {(row: number, offset: number, size: number) => Box} */
 	const boxOf = (row, offset, size) => ({
 		x: left + offset * (width - left) / bytes, y: LABEL_HEIGHT + row * USER_HEIGHT,
 		width: size * (width - left) / bytes - 1, height: USER_HEIGHT - 2,
 	});
-	const rows = users.map(([, own], row) => own.map(use =>
-		({ use, box: boxOf(row, Number(use.offset), Number(use.bytes)), describe: () => describeUse(use) })));
+	const painted = runs.map((own, row) => own.map(each =>
+		({ ...each, box: boxOf(row, each.offset, each.size), describe: () => describeUse(each.use) })));
+	const rows = painted.map(spots => [...groupBy(spots, spot => spot.offset).values()].map(([spot]) => spot)
+		.sort((a, b) => a.offset - b.offset));
 
 	return {
 		...spotRows(rows),
@@ -61,12 +91,20 @@ function sharedLinePicture(width) {
 				paintLabel(pen, { ...boxOf(row, 0, 0), x: -4, width: left }, user, themeValue("text"));
 				paintBox(pen, boxOf(row, 0, bytes), themeValue("hover"));
 			});
-			for (const { use, box } of rows.flat()) {
-				paintBox(pen, box, themeValue(use.writes ? "writes" : "reads"));
+			for (const { use, box, colour } of painted.flat()) {
+				paintBox(pen, box, themeValue(colour));
 				paintLabel(pen, box, String(use.field), themeValue("panel"));
 			}
 		},
 	};
+}
+
+/** @param {Row} row */
+function sharedLineLink(row) {
+	const element = link({ view: "sharing", "sharing.line": formatAddress(row.paddr) }, formatAddress(row.cacheline));
+
+	element.addEventListener("click", () => scrollTo(0, 0));
+	return element;
 }
 
 /**
@@ -78,13 +116,14 @@ function sharingData(name) {
 	/** @type {Record<string, Column["render"]>} */
 	const renderers = {
 		sharing: row => html("span", { class: row.sharing === "false" ? "danger" : "" }, String(row.sharing)),
-		cacheline: row =>
-			link({ view: "sharing", "sharing.line": formatAddress(row.paddr) }, formatAddress(row.cacheline)),
+		cacheline: sharedLineLink,
 	};
+	const rank = (/** @type {Column} */ column) => SHARING_COLUMN_RANKS.get(column.name) || 0;
 
 	return {
 		...data,
 		columns: data.columns.filter(column => run.translated || column.name !== "paddr")
+			.sort((a, b) => rank(a) - rank(b))
 			.map(column => ({ ...column, render: renderers[column.name] || column.render })),
 	};
 }
@@ -101,7 +140,8 @@ function sharedLineCard() {
 		return [html("strong", { id: "verdict", class: sharing === "false" ? "danger" : "" },
 			`${formatAddress(cacheline)}: ${sharing ? `${sharing} sharing` : "only read"}`)];
 	})], html("div", { class: "legend" }, legendEntry("writes", "written"), legendEntry("reads", "only read"),
-		muted("A box starts at the field's first byte that was used, and is as wide as all those together.")));
+		live(() => lineUsers().length > FEW_USERS
+			? [muted(`The ${FEW_USERS} busiest of ${lineUsers().length} users; the numbers have all.`)] : [])));
 }
 
 /** For the summary, where cores wait for each other's writes. */
@@ -115,9 +155,10 @@ function sharingLeaders() {
 }
 
 function sharingView() {
+	const sort = sharedLines().some(row => row.cycles) ? "-cycles" : "-handovers";
 	/** @type {(title: string, part: string, legend: string) => Child[]} */
 	const partCard = (title, part, legend) => storedCard(title, `sharing_${part}`,
-		{ legend, option: `--sharing=${part}`, data: () => sharingData(`sharing_${part}`) });
+		{ legend, sort, option: `--sharing=${part}`, data: () => sharingData(`sharing_${part}`) });
 
 	return [
 		...sharedLines().length ? [sharedLineCard()] : [],

@@ -48,7 +48,7 @@ function savingsCard() {
 		rows.length ? html("ol", { id: "savings" }, ...rows.map(row => html("li", {},
 			html("strong", {}, formatCell(row.percent, "percent")), muted(`${formatCount(row.saving)} cycles`),
 			html("span", {}, String(row.change)), command(String(row.command)))))
-			: muted("No change is predicted to save cycles."),
+			: muted("No saving is predicted."),
 		...tableNotes("savings"))];
 }
 
