@@ -54,6 +54,9 @@ static bool comes_in_time(struct cpu *cpu, const struct timed_insn *next, int32_
 	if (timing_model(timing)->accepts_interrupt)
 		return pipeline_accepts_interrupt(timing, &cpu->pipeline, next, since,
 						  &cpu->timed_memory);
+	/* The request that ends a sleep comes first, as Linux's start of another core expects. */
+	if (next->insn.opcode == OP_mtspr && cpu->power.woke_before == cpu->totals.instructions + 1)
+		return true;
 	return is_interruptible(&next->insn) &&
 	       (since <= 1 || (uint32_t)since <= next_entry(cpu, next));
 }
@@ -181,6 +184,7 @@ bool power_try_to_wake(struct cpu *cpu)
 	if (cpu->power.pmr & PMR_SLEEP)
 		tick_pause(&cpu->tick, false);
 	cpu->power.pmr &= ~(PMR_DOZE | PMR_SLEEP);
+	cpu->power.woke_before = cpu->totals.instructions + 1;
 	power_report_sleep(cpu);
 	return true;
 }

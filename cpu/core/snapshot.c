@@ -39,6 +39,7 @@ static const struct field unit_fields[] = {
 	ARRAY_FIELD(struct cpu, pic.raised_at),
 	BOUNDED_FIELD(struct cpu, power.pmr, PMR_WRITABLE),
 	FIELD(struct cpu, power.slept),
+	FIELD(struct cpu, power.woke_before),
 	ARRAY_FIELD(struct cpu, counters.count),
 	ARRAY_FIELD(struct cpu, counters.mode),
 	FLAG_FIELD(struct cpu, counters.counting),

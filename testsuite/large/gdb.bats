@@ -260,7 +260,7 @@ shows() {
 
 @test "several cores: a thread each, steps, watchpoints and the past, in a run that they do not disturb" {
 	cores_guest race.elf race -Og
-	sim -q -f "$CORES/board.cfg" --cores=3 --stats=alone.json race.elf </dev/null >alone.out || true
+	sim -q -f "$CORES/board.cfg" --cores=3 --stats=alone.json race.elf </dev/null >alone.out && alone=0 || alone=$?
 	serve -q -f "$CORES/board.cfg" --cores=3 --stats=debugged.json race.elf
 	debug race.elf <<-'END'
 		break core_main if core == 2
@@ -289,11 +289,10 @@ shows() {
 		continue
 	END
 	shows 'Thread 3 .*hit Breakpoint 1, core_main \(core=2\)' '^  1 .*core 0' '^  2 .*core 1' '^\* 3 .*core 2' \
-		'^\$1 = 2$' '^ +1$' 'Old value = 0' 'New value = 1' 'New value = 2' 'New value = 1' \
+		'^.1 = 2$' '^ +1$' 'Old value = 0' 'New value = 1' 'New value = 2' 'New value = 1' \
 		'Breakpoint 3, .*core='{2,0,1} 'No more reverse' 'Breakpoint 3, .*core='{1,0,2} 'exited'
 	run -1 grep SIGTRAP gdb.out
-	wait "$server" || true
-	server=
+	server_exits_with "$alone"
 	diff alone.out server.out
 	[[ $(jq_strict -c .cores alone.json) == "$(jq -c .cores debugged.json)" ]]
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Linux on several cores of QEMU's virt board.
+# shellcheck disable=SC2016 # the guest's shell expands
 load ../helpers
 load ../system/machine
 load ../system/host

@@ -1,5 +1,6 @@
 # Several cores: --cores and --schedule-seed.
 # shellcheck disable=SC2154,SC2016 # run sets output; the console reads $pc
+# shellcheck disable=SC2030,SC2031,SC2153 # each test sets its own ENGINES; cores.bash sets CORES
 load ../helpers
 load machine
 load snapshots
@@ -57,6 +58,35 @@ stuck() {
 @test "each core has a timer of its own, and no core sees time go backwards" {
 	run -0 virt --cores=3 timers.elf
 	[ "$(xargs <<<"$output")" = 'ticks 0000003c ticks 0000001e ticks 00000014' ]
+}
+
+@test "the interrupt that wakes a timed core comes before its next l.mtspr" {
+	assemble wake.elf <<-'END'
+		.org 0x100
+		l.mfspr r3, r0, 128
+		l.sfeqi r3, 0
+		l.bf 1f
+		l.ori r4, r0, 2
+		l.mtspr r0, r4, 0x4800
+		l.ori r4, r0, 0x8005
+		l.mtspr r0, r4, 17
+		l.ori r4, r0, 0x10
+		l.ori r5, r0, 0x8001
+		l.mtspr r0, r4, 0x4000
+		l.mtspr r0, r5, 17
+		l.nop 12
+	1:	l.addi r3, r3, 1
+		l.sfeqi r3, 100
+		l.bnf 1b
+		l.movhi r4, 0x9800
+		l.movhi r5, 0x4001
+		l.j .
+		l.sw 0(r4), r5
+		.org 0x800
+		l.ori r3, r0, 0
+		l.nop 12
+	END
+	timed --cores=2 --max-cycles=1e5 wake.elf
 }
 
 @test "code that one core writes is what the others run" {
