@@ -1,6 +1,7 @@
 #include "cpu/translator/ir.h"
 
 #include "cpu/core/compute.h"
+#include "cpu/translator/memo/memo.h"
 
 bool insn_writes_tlb(const struct insn *insn)
 {
@@ -179,6 +180,22 @@ static bool add_insn(struct block_ir *ir, struct cpu *cpu, uint32_t physical_pc,
 	return true;
 }
 
+/*
+ * The memo learns each pattern of misses in a block, and its keys tell of only so many loads. So a
+ * timed block ends before it has more, unless the recording needs it whole. Returns where, or 0.
+ */
+static uint32_t find_excess_load(const struct block_ir *ir, const struct cpu *cpu, uint32_t mode)
+{
+	uint32_t end = is_timed(cpu) && !cpu->recorder ? (uint32_t)min_u64(ir->count, ir->jump) : 0;
+
+	for (uint32_t i = 0, loads = 0; i < end; i++) {
+		loads += has_data_guard(cpu, mode, &ir->insns[i]);
+		if (loads > LOAD_SLOTS)
+			return i;
+	}
+	return 0;
+}
+
 /* Follows the rule in cpu/core/block.h. A jump needs its slot, unless the rule parts them. */
 void ir_build(struct block_ir *ir, struct cpu *cpu, uint32_t pc, uint32_t physical_pc,
 	      uint32_t mode)
@@ -186,6 +203,7 @@ void ir_build(struct block_ir *ir, struct cpu *cpu, uint32_t pc, uint32_t physic
 	uint32_t longest = cpu->recorder || is_timed(cpu) ? BLOCK_MAX_INSNS : IR_MAX_INSNS;
 	uint32_t room = min_u64(longest, PAGE_INSNS - physical_pc / 4 % PAGE_INSNS);
 	uint32_t jump_length = after_jump(cpu->flags, 0) / 4;
+	uint32_t excess;
 
 	if (mode & MODE_IN_SLOT)
 		room = 1;
@@ -197,6 +215,11 @@ void ir_build(struct block_ir *ir, struct cpu *cpu, uint32_t pc, uint32_t physic
 	       add_insn(ir, cpu, physical_pc, mode))
 		if (ir->insns[ir->count - 1].opcode == OP_mtspr)
 			room = ir->count;
+	excess = find_excess_load(ir, cpu, mode);
+	if (excess) {
+		room = ir->count = excess;
+		ir->jump = IR_MAX_INSNS;
+	}
 	ir->slot_is_apart = ir->jump + 1 == room && ir->jump + jump_length > room &&
 			    !is_observed(cpu, CPU_EVENT_BRANCH);
 	if (ir->jump < ir->count) {
