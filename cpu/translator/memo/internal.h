@@ -39,12 +39,17 @@ struct memo_leaf {
 
 enum { NODES_PER_LEAF = sizeof(struct memo_leaf) / sizeof(struct memo_node) };
 
-/* What one use of a leaf adds to the totals. Kept apart, as a walk does not need it. */
+/* What one use of a leaf adds to the totals. Many leaves share one. */
+struct leaf_totals {
+	struct cost cost;
+	uint32_t reads, writes;
+};
+
+/* What a walk does not need of a leaf. */
 struct leaf_stats {
 	struct memo_entry *result;
 	struct memo_bucket *bucket; /* where a lone leaf may have a copy, with uses of its own */
-	struct cost cost;
-	uint8_t reads, writes;
+	uint32_t totals;	    /* a number in memo.totals */
 };
 
 /* The trees of one bucket form a list. */
@@ -69,7 +74,7 @@ struct memo {
 	bool has_run;	     /* leaves may have uses that are not in the totals */
 	uint64_t settled_at; /* the count of instructions when they last had none */
 	struct guards guards;
-	struct intern_table states;
+	struct intern_table states, totals;
 	uint32_t path_count, tree_count, node_count, leaf_count, word_count;
 
 	struct memo_bucket *table;	    /* in the processor's translator_tables */

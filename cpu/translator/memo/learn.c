@@ -116,7 +116,7 @@ static void add_cost(struct cost *sum, const struct cost *cost)
 
 /* `block` gets the instructions, and their charges if the run is recorded. */
 static void run_model(struct tree_builder *builder, struct pipeline *pipeline,
-		      struct open_block *block, struct leaf_stats *stats)
+		      struct open_block *block, struct leaf_totals *totals)
 {
 	const struct memo_path *path = builder->filter.path;
 	struct cpu *cpu = builder->memo->cpu;
@@ -135,10 +135,10 @@ static void run_model(struct tree_builder *builder, struct pipeline *pipeline,
 		builder->insn = insn;
 		builder->access = (uint8_t)block->address_count;
 		pipeline_step(&cpu->config.timing, pipeline, &timed, &builder->probe, &cost);
-		add_cost(&stats->cost, &cost);
+		add_cost(&totals->cost, &cost);
 		builder->origin += cost_cycles(&cost);
-		stats->reads += (access & ACCESS_READ) != 0;
-		stats->writes += (access & ACCESS_WRITE) != 0;
+		totals->reads += (access & ACCESS_READ) != 0;
+		totals->writes += (access & ACCESS_WRITE) != 0;
 		block_add(block, insn->word, access, 0);
 		if (cpu->recorder)
 			block_charge(block, &cost);
@@ -196,14 +196,14 @@ struct memo_leaf *memo_learn(struct memo *memo, const struct memo_block *block,
 		.origin = -backlog,
 	};
 	struct leaf_stats *stats = &memo->stats[memo->leaf_count];
+	struct leaf_totals totals = { 0 };
 	struct memo_state state;
 	struct open_block recorded;
 	struct memo_leaf *leaf;
 
 	memo_read_state(memo, block->key, &state);
 	builder.filter = filter_start(memo->cpu, path, block->key, state.facts);
-	*stats = (struct leaf_stats){ 0 };
-	run_model(&builder, &state.pipeline, &recorded, stats);
+	run_model(&builder, &state.pipeline, &recorded, &totals);
 	state.facts = builder.filter.facts;
 
 	leaf = (struct memo_leaf *)&memo->nodes[memo->node_count];
@@ -211,14 +211,16 @@ struct memo_leaf *memo_learn(struct memo *memo, const struct memo_block *block,
 		{ .request = NODE_LEAF, .paddr = memo->leaf_count++, .response = memo->word_count },
 		{ .next = memo_number_state(memo, &state) },
 	};
-	stats->result = &leaf->result;
+	*stats = (struct leaf_stats){ .result = &leaf->result,
+				      .totals = intern(&memo->totals, &totals, sizeof(totals)) };
 	memo->node_count += NODES_PER_LEAF;
 	memo->word_count += builder.position;
-	memo->crowded |= !leaf->result.next;
-	if (!leaf->result.next)
+	if (!leaf->result.next || stats->totals == INTERN_FAILED) {
+		memo->crowded = true;
 		return NULL;
+	}
 	leaf->result.tag = tag_of(memo, path, &recorded);
-	leaf->result.cost = ((uint64_t)path->count << 32) + cost_cycles(&stats->cost) +
+	leaf->result.cost = ((uint64_t)path->count << 32) + cost_cycles(&totals.cost) +
 			    memo_backlog(memo, leaf->result.next) - backlog;
 	memo->crowded |= is_nearly_full(memo);
 	return leaf;

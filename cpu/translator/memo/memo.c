@@ -38,6 +38,7 @@ void memo_destroy(struct memo *memo)
 	if (!memo)
 		return;
 	intern_clear(&memo->states);
+	intern_clear(&memo->totals);
 	munmap(memo, sizeof(*memo));
 }
 
@@ -87,9 +88,10 @@ void memo_add_totals(struct memo *memo, struct totals *totals, bool reset)
 		if (!uses)
 			continue;
 
-		struct totals one = { .reads = stats->reads, .writes = stats->writes };
+		const struct leaf_totals *each = intern_data(&memo->totals, stats->totals);
+		struct totals one = { .reads = each->reads, .writes = each->writes };
 
-		totals_add_cost(&one, &stats->cost);
+		totals_add_cost(&one, &each->cost);
 		totals_add(totals, &one, uses);
 	}
 	memo->has_run &= !reset;
@@ -100,6 +102,7 @@ static void forget_trees(struct memo *memo)
 	memo_add_totals(memo, &memo->cpu->totals, true);
 	memo_empty_table(memo);
 	intern_clear(&memo->states);
+	intern_clear(&memo->totals);
 	memo->tree_count = memo->node_count = memo->leaf_count = memo->word_count = 0;
 	memo->crowded = false;
 }
