@@ -442,8 +442,10 @@ static bool is_waiting(struct cluster *cluster)
 		if (idler && (spins[i].stores || idle_stores_to(idler, &spins[i])))
 			return false;
 	}
+	/* `changes` does not count the present turn yet. */
 	return !idler || idler == cluster->running ||
-	       idler->member.seen_changes == cluster->changes;
+	       (idler->member.seen_changes == cluster->changes &&
+		cluster->running->idle_disturbances == cluster->quiet_disturbances);
 }
 
 static void fire_events(struct cluster *cluster)
