@@ -148,6 +148,12 @@ enum trace_event_kind {
 	TRACE_EARLIER_STACK_USE = 48,
 	TRACE_EARLIER_END = 49,
 	TRACE_EARLIER_AGE = 50,
+	TRACE_EARLIER_TRANSFER = 51,
+	/*
+	 * In a part, a core begins this much after the part has, as it was asleep or ahead. Values:
+	 * the cycles, low half first, which move its clock on but are in no total.
+	 */
+	TRACE_LATE_START = 52,
 };
 
 enum task_state { TASK_READY = 1, TASK_BLOCKED = 2, TASK_SUSPENDED = 3, TASK_ENDED = 4 };

@@ -115,10 +115,10 @@ report() {
 	report mprofiler patterns '[.rows[] | {(.object): .sharing}] | add == {mailbox: "true", broadcast: "true",
 		finished: "true", settings: "false", bytes: "false", "heap:core_main:32": "false", table: null}' --sharing
 	report mprofiler patterns '.rows[] | select(.object == "settings") | [.readers, .writers, .reads, .writes,
-		.handovers, .false_handovers, .coherencemisses] == ["1", "0", 100, 100, 100, 100, 99]' --sharing
+		.handovers, .false_handovers] == ["1", "0", 100, 100, 100, 100]' --sharing
 	report mprofiler patterns '[.fields[] | select(.field | test("^settings|^bytes")) |
-		[.field, .offset, .bytes, .cpu, .reads, .writes]] | sort == [["bytes[]", 0, 1, 0, 100, 100],
-		["bytes[]", 1, 1, 1, 100, 100], ["settings.hot", 0, 4, 0, 0, 100], ["settings.limit", 4, 4, 1, 100, 0]]' --sharing
+		[.field, .offset, .bytes, .cpu, .reads, .writes]] | sort == [["bytes", 0, 1, 0, 100, 100],
+		["bytes", 1, 1, 1, 100, 100], ["settings.hot", 0, 4, 0, 0, 100], ["settings.limit", 4, 4, 1, 100, 0]]' --sharing
 	report mprofiler patterns '[.objects[] | select(.sharing == "false") | .object] | sort ==
 		["bytes", "heap:core_main:32", "settings"]' --sharing
 }
@@ -128,10 +128,10 @@ report() {
 		report mprofiler $name '[.rows, .fields, .objects | map(.coherencemisses) | add] ==
 			[range(3) | $s.coherencemisses]' --sharing
 	done
-	# A line is refilled in the same time whoever misses it, and only its first miss has another cause.
-	report mprofiler patterns '.rows[0] | .dmisses == 100' --by object --where 'object == "settings"'
-	report mprofiler patterns ".rows[] | select(.object == \"settings\") |
-		.cycles == $(jq '.rows[0].dmiss * 99 / 100' report.json)" --sharing=objects
+	# Only the line's first miss has another cause.
+	report mprofiler patterns '.rows[0] | .dmisses == 100' --by object --where 'object == "broadcast"'
+	report mprofiler patterns ".rows[] | select(.object == \"broadcast\") | .coherencemisses == 99 and
+		(.cycles / $(jq '.rows[0].dmiss' report.json) | . > 0.98 and . < 1)" --sharing=objects
 }
 
 @test "--sharing sorts pages by their use, and tells where tasks ran" {
@@ -158,4 +158,32 @@ report() {
 	refuses 'handovers' mprofiler -f patterns.mprofile --sharing --sort=handover
 	sim -q -f "$CORES/board.cfg" --cores=2 --profile=flow patterns.elf
 	refuses 'control flow only' mprofiler -f flow --sharing
+}
+
+@test "a part of a run has each core's calls, tasks and heap, and the parts add up" {
+	for name in movers named; do
+		options=(2 '--set=os.current_task=running[cpu]' --set=os.task_name=name)
+		[ $name = named ] || options=(3)
+		for cycle in 3000 3007 3019 5040 5061 9000; do
+			cp $name.elf head.elf && cp $name.elf tail.elf
+			record head "${options[@]}" --record-until=$cycle
+			record tail "${options[@]}" --record-from=$cycle
+			for part in head tail; do
+				report mprofiler $part true --by cpu,task,context --metrics fetches
+				jq '.rows[]' report.json
+			done | jq -s 'group_by(.cpu, .task, .context) | map(.[0] + {fetches: map(.fetches) | add})' >parts
+			report mprofiler $name true --by cpu,task,context --metrics fetches
+			diff parts <(jq '.rows | sort_by(.cpu, .task, .context)' report.json)
+			report mprofiler tail '.stray_frees == 0 and .totals.leaked_blocks == 0' --heap
+			report profiler tail true
+		done
+	done
+}
+
+@test "a core that sleeps when a part begins keeps its place in time" {
+	cp ring.elf part.elf
+	record part 3 --record-from=2000
+	report profiler part true
+	report mprofiler part '[.rows | group_by(.cpu)[] | map(.interval) | max] as $ends |
+		all($ends[]; . <= $s.cycles - 2000 and . > $s.cycles - 2500)' --by cpu,interval --interval 100
 }

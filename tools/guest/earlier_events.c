@@ -16,8 +16,10 @@ static void emit(const struct restatement *to, struct trace_event event)
 
 static bool has_ended(const struct fast_forward *forward, uint32_t id)
 {
-	return id < forward->tasks.count && id != forward->task &&
-	       forward->tasks.items[id].state.values[1] == TASK_ENDED;
+	for (uint32_t core = 0; core < forward->model.core_count; core++)
+		if (id == forward->paused[core].task)
+			return false;
+	return id < forward->tasks.count && forward->tasks.items[id].state.values[1] == TASK_ENDED;
 }
 
 static void write_tasks(const struct restatement *to)
@@ -25,7 +27,7 @@ static void write_tasks(const struct restatement *to)
 	const struct fast_forward *forward = to->forward;
 
 	/* Those that have ended too, so that later namesakes are numbered as in a whole run. */
-	for (size_t i = 1; i < to->model->tasks.count; i++)
+	for (size_t i = to->model->core_count; i < to->model->tasks.count; i++)
 		emit(to, restate_task(to->model, to->model->tasks.items[i]));
 	for (uint32_t id = 0; id < forward->tasks.count; id++)
 		if (forward->tasks.items[id].info.kind && !has_ended(forward, id))
@@ -59,13 +61,26 @@ static void write_declarations(const struct restatement *to, bool of_freed_code)
 
 static void write_mappings(const struct restatement *to)
 {
-	const struct fast_forward *forward = to->forward;
+	const struct page_map *map = &to->forward->maps[to->model->core];
 	struct trace_event event;
 
-	write_declarations(to, false);
-	emit(to, (struct trace_event){ TRACE_SPACE, .values = { forward->map.space } });
-	for (uint32_t page = 0; page_map_next(&forward->map, &page, &event);)
+	emit(to, (struct trace_event){ TRACE_SPACE, .values = { map->space } });
+	for (uint32_t page = 0; page_map_next(map, &page, &event);)
 		emit(to, event);
+}
+
+/* Ends with the core that is current now. */
+static void write_for_each_core(const struct restatement *to,
+				void (*write)(const struct restatement *to))
+{
+	const uint32_t count = to->model->core_count;
+
+	for (uint32_t i = 0; i < count; i++) {
+		fast_forward_select_core(to->forward, (to->model->core + 1) % count);
+		if (count > 1)
+			emit(to, (struct trace_event){ TRACE_CORE, .values = { to->model->core } });
+		write(to);
+	}
 }
 
 /* The call stack goes into flow 0, which is restated itself later. */
@@ -103,7 +118,8 @@ static void write_heap_block(const struct restatement *to, struct live_block liv
 	const struct block_origin *origin =
 		intern_data(&to->forward->origins, live.history->origin);
 	const struct heap_block *block = live.block;
-	uint64_t age = to->forward->cycles - live.history->allocated_at;
+	uint64_t age = to->forward->core.cycles -
+		       min_u64(live.history->allocated_at, to->forward->core.cycles);
 
 	emit(to, (struct trace_event){ TRACE_EARLIER_AGE,
 				       .values = { (uint32_t)age, (uint32_t)(age >> 32),
@@ -139,8 +155,10 @@ static bool is_alive(const struct restatement *to, const struct model_stack *sta
 {
 	const struct model_task *task = stack->task;
 
-	if (stack == to->model->stack || stack == to->model->flow->stack)
-		return true;
+	for (uint32_t core = 0; core < to->model->core_count; core++)
+		if (stack == to->model->paused[core].stack ||
+		    stack == to->model->paused[core].flow->stack)
+			return true;
 	if (stack->is_retired || !task || !task->thread)
 		return !stack->is_retired;
 	return !has_ended(to->forward, task->thread->id) &&
@@ -206,20 +224,53 @@ static void write_stacks_and_flows(const struct restatement *to)
 			emit(to, restate_stack_use(model->stacks.items[i]));
 }
 
+/* Repeats the allocator's events that still wait for the core's next block. */
+static void write_heap_news(const struct restatement *to)
+{
+	const struct heap_news *news = &to->forward->heap.news;
+	const uint32_t *arguments = news->arguments;
+
+	for (size_t i = 0; i < news->probed_blocks.count; i++)
+		emit(to, (struct trace_event){ TRACE_PROBED_RESULT,
+					       .values = { news->probed_blocks.items[i] } });
+	if (news->seen & SEEN_RETURN)
+		emit(to, (struct trace_event){ TRACE_RETURN,
+					       .values = { news->result, to->model->sp } });
+	if (!(news->seen & SEEN_CALL))
+		return;
+	emit(to, (struct trace_event){ TRACE_PROBED_SIZE, .values = { news->probed_size } });
+	emit(to,
+	     (struct trace_event){ TRACE_CALL, .values = { arguments[0], arguments[1], arguments[2],
+							   news->return_address } });
+}
+
+static void write_running(const struct restatement *to)
+{
+	const struct followed_core *core = &to->forward->core;
+
+	emit(to, restate_running(to->model));
+	if (to->model->core_count > 1 && to->model->is_pending)
+		emit(to, restate_transfer(to->model));
+	if (core->task)
+		emit(to, (struct trace_event){ TRACE_TASK, .values = { core->task } });
+	emit(to, (struct trace_event){ TRACE_STACK, .values = { to->model->sp } });
+	emit(to, (struct trace_event){ TRACE_MASK, .values = { core->mask } });
+	write_heap_news(to);
+}
+
 void write_earlier_events(struct fast_forward *forward, uint64_t cycle, struct event_sink sink)
 {
 	const struct restatement to = { forward, &forward->model, sink };
 
+	/* This puts the current core among the paused ones too. */
+	fast_forward_select_core(forward, to.model->core);
 	emit(&to, restate_start(to.model, cycle, forward->phase));
 	write_tasks(&to);
-	write_mappings(&to);
+	write_declarations(&to, false);
+	write_for_each_core(&to, write_mappings);
 	write_heap_blocks(&to);
 	write_stacks_and_flows(&to);
 	/* Only now, since open calls and heap blocks may have begun in that code. */
 	write_declarations(&to, true);
-	emit(&to, restate_running(to.model));
-	if (forward->task)
-		emit(&to, (struct trace_event){ TRACE_TASK, .values = { forward->task } });
-	emit(&to, (struct trace_event){ TRACE_STACK, .values = { forward->model.sp } });
-	emit(&to, (struct trace_event){ TRACE_MASK, .values = { forward->mask } });
+	write_for_each_core(&to, write_running);
 }

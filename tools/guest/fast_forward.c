@@ -33,7 +33,7 @@ static void note_origin(void *self, const struct heap_call *call, uint32_t handl
 	struct fast_forward *forward = self;
 	const struct model_frame *frame = forward->model.flow->top;
 	struct block_origin origin = { .return_address = call->return_address,
-				       .flags = forward->flags };
+				       .flags = forward->core.flags };
 	size_t count = 0;
 	uint32_t number;
 
@@ -46,7 +46,7 @@ static void note_origin(void *self, const struct heap_call *call, uint32_t handl
 			offsetof(struct block_origin, callers) + count * sizeof(uint32_t));
 	if (number != INTERN_FAILED && vector_extend(&forward->histories, (size_t)handle + 1))
 		forward->histories.items[handle] =
-			(struct block_history){ number, .allocated_at = forward->cycles };
+			(struct block_history){ number, .allocated_at = forward->core.cycles };
 	else
 		forward->out_of_memory = true;
 }
@@ -65,7 +65,8 @@ static void note_copy(void *self, uint32_t handle, uint32_t original)
 struct fast_forward *fast_forward_create(struct image *image,
 					 const struct recording_context *context)
 {
-	struct fast_forward *forward = calloc(1, sizeof(*forward));
+	struct fast_forward *forward =
+		calloc(1, sizeof(*forward) + context->core_count * sizeof(*forward->maps));
 
 	if (!forward)
 		return NULL;
@@ -78,7 +79,12 @@ struct fast_forward *fast_forward_create(struct image *image,
 	forward->heap.listener = (struct heap_listener){ .self = forward,
 							 .inherited = note_copy,
 							 .returned = note_origin };
-	forward->staying_in = forward;
+	forward->core.staying_in = forward;
+	/* A reader too meets all cores first, so their tasks and flows have the same numbers. */
+	for (uint32_t core = context->core_count; core--;) {
+		forward->paused[core] = forward->core;
+		model_select_core(&forward->model, core);
+	}
 	for (size_t i = 0; i < context->allocator_count; i++)
 		heap_add_allocator(&forward->heap, &context->allocators[i]);
 	return forward;
@@ -133,17 +139,17 @@ static void keep_event(struct fast_forward *forward, const struct trace_event *e
 {
 	switch (event->kind) {
 	case TRACE_EXCEPTION:
-		forward->mask = 0;
-		forward->arrival = ARRIVES_BY_EXCEPTION;
+		forward->core.mask = 0;
+		forward->core.arrival = ARRIVES_BY_EXCEPTION;
 		break;
 	case TRACE_IDLE:
-		forward->cycles += trace_idle_cycles(event);
+		forward->core.cycles += trace_idle_cycles(event);
 		break;
 	case TRACE_MASK:
-		forward->mask = event->values[0];
+		forward->core.mask = event->values[0];
 		break;
 	case TRACE_TASK:
-		forward->task = event->values[0];
+		forward->core.task = event->values[0];
 		break;
 	case TRACE_TASK_INFO:
 	case TRACE_TASK_STATE:
@@ -159,8 +165,16 @@ static void keep_event(struct fast_forward *forward, const struct trace_event *e
 			!vector_push(&forward->declarations, keep(forward, *event));
 		break;
 	default:
-		page_map_apply(&forward->map, event);
+		page_map_apply(&forward->maps[forward->model.core], event);
 	}
+}
+
+void fast_forward_select_core(struct fast_forward *forward, uint32_t core)
+{
+	forward->paused[forward->model.core] = forward->core;
+	forward->core = forward->paused[core];
+	heap_see_event(&forward->heap, &(struct trace_event){ TRACE_CORE, .values = { core } });
+	model_select_core(&forward->model, core);
 }
 
 static void see_event(struct fast_forward *forward, const struct trace_event *event)
@@ -168,8 +182,12 @@ static void see_event(struct fast_forward *forward, const struct trace_event *ev
 	struct guest_model *model = &forward->model;
 	size_t flow_count = model->flows.count;
 
+	if (event->kind == TRACE_CORE) {
+		fast_forward_select_core(forward, event->values[0]);
+		return;
+	}
 	keep_event(forward, event);
-	space_finder_see_event(&forward->finder, event);
+	space_finder_see_event(&forward->core.finder, event);
 	heap_see_event(&forward->heap, event);
 	model_see_event(model, event);
 	if (model->flows.count > flow_count && (*vector_last(&model->flows))->copied)
@@ -225,17 +243,17 @@ static struct followed_block describe(struct guest_model *model, const struct tr
 static void extend_trail(struct fast_forward *forward, uint32_t pc, const struct symbol *function)
 {
 	forward->has_just_arrived = trails_arrive(
-		&forward->trails, forward->model.flow, forward->arrival,
+		&forward->trails, forward->model.flow, forward->core.arrival,
 		(struct trail_step){
-			.site = forward->last_jump, .target = pc, .function = function });
+			.site = forward->core.last_jump, .target = pc, .function = function });
 }
 
 static ALWAYS_INLINE void note_exit(struct fast_forward *forward,
 				    const struct followed_block *known)
 {
-	forward->staying_in = known->stays_in;
-	forward->last_jump = known->last_jump;
-	forward->arrival = known->arrival;
+	forward->core.staying_in = known->stays_in;
+	forward->core.last_jump = known->last_jump;
+	forward->core.arrival = known->arrival;
 }
 
 /* Stops at an event, and at a block that the model cannot simply step over. */
@@ -257,12 +275,12 @@ static const uint32_t *follow_plain(struct fast_forward *forward, const uint32_t
 			next_pc = blocks[tag_index(*next)].pc;
 		if (known->effect.matters && !model_can_step(model, &known->effect, next_pc))
 			break;
-		if (known->function != forward->staying_in &&
-		    !trail_arrive_quickly(trail, model->flow, forward->arrival, known->linked_pc,
-					  known->function))
+		if (known->function != forward->core.staying_in &&
+		    !trail_arrive_quickly(trail, model->flow, forward->core.arrival,
+					  known->linked_pc, known->function))
 			extend_trail(forward, known->linked_pc, known->function);
 		note_exit(forward, known);
-		forward->cycles += known->cycles;
+		forward->core.cycles += known->cycles;
 		if (known->effect.matters)
 			model_step(model, &known->effect, next_pc);
 	}
@@ -277,7 +295,7 @@ static bool arrive(struct fast_forward *forward, const struct trace_block *block
 
 	if (!is_slot)
 		extend_trail(forward, known->linked_pc, known->function);
-	forward->flags = block->flags;
+	forward->core.flags = block->flags;
 	if (heap_awaits_block(&forward->heap))
 		heap_see_block(&forward->heap, block->pc);
 	return is_slot;
@@ -313,8 +331,8 @@ static void follow_block(struct fast_forward *forward, const struct trace_block 
 	if (known->pc == UNKNOWN_PC)
 		*known = describe(model, block);
 	values = raw + 1 + known->access_count;
-	if (forward->finder.watching &&
-	    space_finder_see_block(&forward->finder, block, raw + 1, &space.values[0]))
+	if (forward->core.finder.watching &&
+	    space_finder_see_block(&forward->core.finder, block, raw + 1, &space.values[0]))
 		see_event(forward, &space);
 	is_slot = arrive(forward, block, known);
 	if (known->falls_through)
@@ -324,11 +342,11 @@ static void follow_block(struct fast_forward *forward, const struct trace_block 
 		model_see_block(model, block, &known->effect, values);
 	else
 		model_step(model, &known->effect, UNKNOWN_PC);
-	forward->cycles += known->cycles;
+	forward->core.cycles += known->cycles;
 	if (!is_slot)
 		note_exit(forward, known);
 	if (known->sets_mask)
-		forward->mask = values[known->value_count - 1];
+		forward->core.mask = values[known->value_count - 1];
 	if (known->marks_phase && trace_block_marks_phase(block, &phase))
 		forward->phase = phase + 1;
 }
@@ -348,7 +366,7 @@ void fast_forward_follow(struct fast_forward *forward, const struct raw_trace *t
 		forward->out_of_memory =
 			!vector_push(&forward->blocks, (struct followed_block){ .pc = UNKNOWN_PC });
 	for (; raw < trace->end && !has_failed(forward); raw += tag_length(*raw)) {
-		if (!follows_event && !forward->model.is_pending && !forward->finder.watching)
+		if (!follows_event && !forward->model.is_pending && !forward->core.finder.watching)
 			raw = follow_plain(forward, raw, trace->end);
 		if (raw == trace->end)
 			return;

@@ -28,14 +28,23 @@ struct task_events {
 	struct trace_event info, state;
 };
 
+/* How far one core has been followed. */
+struct followed_core {
+	struct space_finder finder;
+	uint32_t mask, task;
+	uint32_t flags;		/* of the block that the heap is being shown */
+	uint64_t cycles;	/* that have been followed */
+	const void *staying_in; /* the last block's function, if control must still be in it */
+	uint32_t last_jump;	/* the address of the jump that ended that block */
+	enum arrival arrival;
+};
+
 struct fast_forward {
 	struct guest_model model;
 	struct heap heap;
 	struct call_trails trails;
-	struct space_finder finder;
-	uint32_t mask, phase, task;
-	uint32_t flags;	 /* of the block that the heap is being shown */
-	uint64_t cycles; /* that have been followed */
+	struct followed_core core, paused[MAX_CORES]; /* the model's current one, and the others */
+	uint32_t phase;
 
 	VECTOR(struct task_events) tasks;	 /* by id */
 	VECTOR(struct trace_event) declarations; /* of mappings and the like, in order */
@@ -43,14 +52,14 @@ struct fast_forward {
 	VECTOR(struct block_history) histories; /* by handle */
 
 	VECTOR(struct followed_block) blocks; /* by tag_index */
-	const void *staying_in; /* the last block's function, if control must still be in it */
-	uint32_t last_jump;	/* the address of the jump that ended that block */
-	enum arrival arrival;
 	bool has_just_arrived; /* the last step of the running flow's trail is the latest block */
 	bool out_of_memory;
 
-	struct page_map map;
+	struct page_map maps[]; /* by core */
 };
+
+/* What TRACE_CORE does. */
+void fast_forward_select_core(struct fast_forward *forward, uint32_t core);
 
 /* earlier_events.c */
 void write_earlier_events(struct fast_forward *forward, uint64_t cycle, struct event_sink sink);

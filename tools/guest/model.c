@@ -10,9 +10,10 @@
 /* r1 less a larger amount is no array on the stack, but an address in another mapping. */
 enum { LARGEST_FRAME = 1 << 28 };
 
-/* Makes the flow and the task that the core runs from reset. False without memory. */
-static bool start_core(struct guest_model *model, uint32_t core)
+/* Makes the flow and the task that the next core runs from reset. False without memory. */
+static bool add_core(struct guest_model *model)
 {
+	const uint32_t core = model->core_count;
 	struct model_flow *flow = flow_create(model);
 	struct model_task *task =
 		core ? task_create(model, TASK_OF_CORE, model_text(model, "core%" PRIu32, core))
@@ -23,7 +24,7 @@ static bool start_core(struct guest_model *model, uint32_t core)
 	flow->task = task;
 	flow->is_first = true;
 	model->paused[core] = (struct paused_model){ .step_span = -1, .flow = flow, .task = task };
-	model->core_count = (uint32_t)max_u64(model->core_count, core + 1);
+	model->core_count++;
 	return true;
 }
 
@@ -40,8 +41,9 @@ void model_select_core(struct guest_model *model, uint32_t core)
 #define PAUSE(type, name) model->paused[model->core].name = model->name;
 	MODEL_CORE_MEMBERS(PAUSE)
 #undef PAUSE
-	if (!model->paused[core].flow && !start_core(model, core))
-		return;
+	while (model->core_count <= core)
+		if (!add_core(model))
+			return;
 	resume_core(model, core);
 	/* Another core may have renamed the thread. */
 	if (model->thread && !model->is_pending)
@@ -59,7 +61,7 @@ bool model_is_used_elsewhere(const struct guest_model *model, const struct model
 bool model_open(struct guest_model *model, struct image *image)
 {
 	model->image = image;
-	if (start_core(model, 0))
+	if (add_core(model))
 		resume_core(model, 0);
 	return !model->out_of_memory;
 }

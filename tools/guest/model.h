@@ -154,7 +154,7 @@ struct sp_excursion {
 	MEMBER(struct sp_excursion, excursion) \
 	MEMBER(uint32_t, page_table)
 
-/* A core as it was when another took over. Its `flow` is NULL until it has run. */
+/* A core as it was when another took over. */
 struct paused_model {
 #define DECLARE(type, name) type name;
 	MODEL_CORE_MEMBERS(DECLARE)
@@ -180,7 +180,7 @@ struct guest_model {
 	struct model_stack *stack; /* that r1 is on; NULL between its replacement and its use */
 	struct model_task *task;
 	struct model_thread *thread; /* NULL unless the operating system has named one */
-	uint32_t core, core_count;   /* the latter of those that have run so far, and any below */
+	uint32_t core, core_count;   /* a core counts once it or a higher one has been selected */
 
 	VECTOR(struct model_task *) tasks; /* each by number */
 	VECTOR(struct model_stack *) stacks;

@@ -311,6 +311,28 @@ static void see_running(struct guest_model *model, const uint32_t *values)
 						  .left = REFERENT(model->stacks, values[4]) };
 }
 
+struct trace_event restate_transfer(const struct guest_model *model)
+{
+	const struct block_effect *transfer = &model->transfer;
+
+	return (struct trace_event){ TRACE_EARLIER_TRANSFER,
+				     .values = { transfer->transfer, transfer->transfer_pc,
+						 transfer->return_address, transfer->is_indirect,
+						 model->slot_is_next, model->transfer_flags } };
+}
+
+static void see_transfer(struct guest_model *model, const uint32_t *values)
+{
+	model->transfer =
+		(struct block_effect){ .transfer = values[0] <= TRANSFER_RESUME ? (uint8_t)values[0]
+										: TRANSFER_NONE,
+				       .transfer_pc = values[1],
+				       .return_address = values[2],
+				       .is_indirect = values[3] };
+	model->slot_is_next = values[4];
+	model->transfer_flags = values[5];
+}
+
 bool restate_see_event(struct guest_model *model, const struct trace_event *event)
 {
 	switch (event->kind) {
@@ -334,6 +356,9 @@ bool restate_see_event(struct guest_model *model, const struct trace_event *even
 		break;
 	case TRACE_EARLIER_END:
 		see_running(model, event->values);
+		break;
+	case TRACE_EARLIER_TRANSFER:
+		see_transfer(model, event->values);
 		break;
 	default:
 		return false;

@@ -17,6 +17,9 @@ struct trace_event restate_frame(const struct model_flow *flow, uint32_t depth);
 struct trace_event restate_stack_use(const struct model_stack *stack);
 struct trace_event restate_running(const struct guest_model *model);
 
+/* For a core whose last block's jump has not been followed yet. */
+struct trace_event restate_transfer(const struct guest_model *model);
+
 /* The process whose files name the flow's addresses. */
 uint32_t flow_process(const struct model_flow *flow);
 

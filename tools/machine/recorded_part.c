@@ -16,6 +16,18 @@ struct tag_summary {
 	bool awaits_slot;
 };
 
+/* A core that is not the current one. */
+struct paused_search {
+	uint64_t cycle;
+	bool in_slot;
+};
+
+/* A core that has run nothing of the part yet. */
+struct absent_core {
+	uint64_t behind; /* the cycles of its sleep that still lie before the part */
+	bool is_absent;
+};
+
 struct recorded_part {
 	struct recording_gate gate;
 	struct part_bound from, until;
@@ -29,12 +41,18 @@ struct recorded_part {
 
 	VECTOR(struct tag_summary) summaries; /* by tag_index */
 	const struct trace_block *definitions;
-	uint64_t cycle; /* the simulator's clock */
+	uint64_t cycle; /* the core's clock */
 	bool in_slot;	/* the next block is a delay slot, which stays with its jump */
 	bool is_first;	/* the next block began the part, so it cannot end it */
 	struct totals totals,
 		before; /* of the trace that has been searched; of that before the part */
 	bool out_of_memory;
+
+	uint32_t core_count;
+	uint32_t core, written_core; /* that the search has come to, and the writing */
+	struct paused_search paused[MAX_CORES];
+	struct absent_core absent[MAX_CORES];
+	uint32_t absent_count;
 };
 
 static void add_runs(struct recorded_part *part)
@@ -70,6 +88,11 @@ static void see_event(struct recorded_part *part, struct trace_event event)
 		part->cycle = trace_event_cycles(&event);
 	} else if (event.kind == TRACE_EXCEPTION) {
 		part->in_slot = false;
+	} else if (event.kind == TRACE_CORE) {
+		part->paused[part->core] = (struct paused_search){ part->cycle, part->in_slot };
+		part->core = event.values[0];
+		part->cycle = part->paused[part->core].cycle;
+		part->in_slot = part->paused[part->core].in_slot;
 	}
 	images_see_event(&part->images, &event);
 }
@@ -133,6 +156,71 @@ static const uint32_t *find_bound(struct recorded_part *part, const struct raw_t
 	return trace->end;
 }
 
+static void write_late_start(const struct trace_sink *sink, uint64_t cycles)
+{
+	if (cycles)
+		sink->write_event(sink->self,
+				  &(struct trace_event){ TRACE_LATE_START,
+							 .values = { (uint32_t)cycles,
+								     (uint32_t)(cycles >> 32) } });
+}
+
+static void write_core(const struct trace_sink *sink, uint32_t core)
+{
+	sink->write_event(sink->self, &(struct trace_event){ TRACE_CORE, .values = { core } });
+}
+
+/* The part's time counts from the clock of the core that begins it. */
+static void await_other_cores(struct recorded_part *part, const struct trace_sink *sink)
+{
+	for (uint32_t core = 0; core < part->core_count; core++) {
+		const uint64_t cycle = part->paused[core].cycle,
+			       earlier = min_u64(cycle, part->cycle);
+
+		if (core == part->core)
+			continue;
+		part->absent[core] = (struct absent_core){ part->cycle - earlier, true };
+		part->absent_count++;
+		write_core(sink, core);
+		write_late_start(sink, cycle - earlier);
+	}
+	if (part->absent_count)
+		write_core(sink, part->core);
+	part->written_core = part->core;
+}
+
+/* A sleep that began before the part follows no instruction of it, so it only moves the clock. */
+static void write_piece(struct recorded_part *part, struct raw_trace piece,
+			const struct trace_sink *sink)
+{
+	const uint32_t *end = piece.end;
+
+	for (const uint32_t *raw = piece.start; part->absent_count && raw < end;
+	     raw += tag_length(*raw)) {
+		struct absent_core *core = &part->absent[part->written_core];
+		const struct trace_event event =
+			raw_is_event(raw) ? raw_event(raw) : (struct trace_event){ 0 };
+		const uint64_t cycles = trace_event_cycles(&event),
+			       earlier = min_u64(cycles, core->behind);
+
+		if (!raw_is_event(raw)) {
+			part->absent_count -= core->is_absent;
+			core->is_absent = false;
+		} else if (event.kind == TRACE_CORE) {
+			part->written_core = event.values[0];
+		} else if (event.kind == TRACE_IDLE && core->is_absent) {
+			piece.end = raw;
+			sink->write(sink->self, &piece);
+			piece.start = raw + tag_length(*raw);
+			write_late_start(sink, cycles - earlier);
+			core->behind -= earlier;
+			part->before.cycles[CAUSE_IDLE] += cycles;
+		}
+	}
+	piece.end = end;
+	sink->write(sink->self, &piece);
+}
+
 static void begin_part(struct recorded_part *part, const struct trace_block *first,
 		       const struct trace_sink *sink)
 {
@@ -145,6 +233,7 @@ static void begin_part(struct recorded_part *part, const struct trace_block *fir
 	part->before = part->totals;
 	part->stage = IN_PART;
 	part->is_first = true;
+	await_other_cores(part, sink);
 }
 
 static void pass_trace(void *self, const struct raw_trace *trace, const struct trace_sink *sink)
@@ -165,7 +254,7 @@ static void pass_trace(void *self, const struct raw_trace *trace, const struct t
 		return;
 	if (part->until.kind != BOUND_NONE)
 		piece.end = find_bound(part, &piece, &part->until);
-	sink->write(sink->self, &piece);
+	write_piece(part, piece, sink);
 	if (piece.end == trace->end)
 		return;
 	add_runs(part);
@@ -217,6 +306,7 @@ static bool set_up(struct recorded_part *part, const struct section *sim, struct
 	/* The reports give these warnings, and this thread must not. */
 	part->files.reporter = (struct reporter){ ignore_warning, NULL, NULL };
 	part->images.files = &part->files;
+	part->core_count = context->core_count;
 	part->image = image_open_shared(image, err);
 	if (!part->image || !parse_bounds(part, sim, has_sysroot, err) ||
 	    !files_add_loaded(&part->files, part->image, context->image_name, err) ||

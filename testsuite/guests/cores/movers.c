@@ -62,9 +62,7 @@ __attribute__((noipa)) static void work(void)
 	fill(block);
 	yield();
 	fill(block);
-#ifndef LEAK
 	free(block);
-#endif
 #ifdef STALE
 	fill(block);
 #endif

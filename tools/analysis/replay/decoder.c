@@ -217,8 +217,8 @@ static bool add_item(struct decoder *decoder, struct decode_buffer *buffer)
 	if (chunk->blocks_to_event)
 		add_batch(decoder, buffer, &item->batch);
 	item->has_event = !chunk->blocks_to_event && chunk_next_event(chunk, &item->event);
-	if (item->has_event && item->event.kind == TRACE_IDLE)
-		decoder->cycle += trace_idle_cycles(&item->event);
+	if (item->has_event && event_takes_time(&item->event))
+		decoder->cycle += trace_event_cycles(&item->event);
 	if (item->has_event && item->event.kind == TRACE_CORE) {
 		decoder->paused_at[decoder->core] = decoder->cycle;
 		decoder->core = item->event.values[0];

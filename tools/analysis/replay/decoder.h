@@ -55,6 +55,11 @@ struct decoder {
 	VECTOR(uint32_t) shown_as;		/* by variant, if there are aliases */
 };
 
+static inline bool event_takes_time(const struct trace_event *event)
+{
+	return event->kind == TRACE_IDLE || event->kind == TRACE_LATE_START;
+}
+
 /* Begins a chunk that starts at this cycle. */
 void decoder_start(struct decoder *decoder, struct chunk *chunk, struct replay_variant *variants,
 		   const struct variant_aliases *aliases, uint64_t cycle);

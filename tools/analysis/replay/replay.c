@@ -241,8 +241,8 @@ static void show_event(struct replay *replay, const struct trace_event *event)
 	if (event->kind == TRACE_CORE)
 		change_core(replay, event->values[0]);
 	images_see_event(&replay->images, event);
-	if (event->kind == TRACE_IDLE)
-		replay->cycle += trace_idle_cycles(event);
+	if (event_takes_time(event))
+		replay->cycle += trace_event_cycles(event);
 	for (uint32_t i = 0; i < replay->observer_count; i++)
 		if (replay->observers[i].event)
 			replay->observers[i].event(replay->observers[i].self, event);
