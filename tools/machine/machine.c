@@ -260,10 +260,6 @@ static bool begin_files(struct machine *machine, const struct recording_target *
 				 "--mprofile or --profile");
 	if (!target_count && !machine->setup.needs_recorder)
 		return file_set_begin(&machine->files, err);
-	if (machine->processor.core_count > 1 &&
-	    (machine->setup.needs_recorder || recorded_part_is_wanted(machine->setup.config)))
-		return fail(err, "--check, --record-from and --record-until cannot follow several "
-				 "cores yet");
 	if (!machine_describe_for_recording(machine, targets, target_count, err) ||
 	    !recorded_part_open(&machine->recorded_part, machine->setup.config,
 				machine->setup.image, &machine->recording_context, err) ||

@@ -20,19 +20,28 @@ struct code_position {
 	uint32_t pc, sp;
 };
 
+struct core_returns {
+	struct code_position latest; /* of the last exception */
+	uint64_t unproven_until; /* the first instruction after an l.rfe that was not compared */
+};
+
 struct handler_checks {
 	struct machine *machine;
 	struct cpu_observer observer;
 	struct interruptions interruptions;
 	struct intern_table services; /* the PCs of instructions that have asked for one */
 	uint64_t diversions;
-	struct code_position latest; /* of the last exception */
-	uint64_t unproven_until; /* the first instruction after an l.rfe that was not compared */
+	struct core_returns cores[MAX_CORES];
 	bool compares_registers;
 	struct register_check registers;
 	struct race_check *races; /* or NULL */
 	bool out_of_memory;
 };
+
+static struct core_returns *this_core(struct handler_checks *checks)
+{
+	return &checks->cores[cpu_core_number(checks->machine->cpu)];
+}
 
 /* Any other exception is a request for a service, such as a system call or an emulation. */
 static bool must_be_transparent(enum vector vector)
@@ -55,7 +64,7 @@ static void forget(struct handler_checks *checks)
 {
 	interruptions_clear(&checks->interruptions);
 	checks->diversions++;
-	checks->unproven_until = 0;
+	this_core(checks)->unproven_until = 0;
 	registers_suspend(&checks->registers, &(struct lost_mac){ 0 });
 }
 
@@ -98,8 +107,8 @@ static void see_exception(struct handler_checks *checks, const struct cpu_event 
 	read_state(&interruption->state, cpu, at.pc, cpu_spr(cpu, SPR_SR));
 	interruption->vector = vector;
 	interruption->diversions = checks->diversions;
-	interruption->is_unproven = cpu_instructions(cpu) <= checks->unproven_until;
-	checks->latest = at;
+	interruption->is_unproven = cpu_core_instructions(cpu) <= this_core(checks)->unproven_until;
+	this_core(checks)->latest = at;
 	registers_suspend(&checks->registers, &interruption->mac);
 	if (checks->races)
 		races_suspend(checks->races, &interruption->races, vector);
@@ -118,11 +127,12 @@ static struct interruption *find_with_wrong_sp(struct handler_checks *checks,
 {
 	struct interruption *latest;
 
-	if (now->pc != checks->latest.pc ||
-	    now->gpr[STACK_POINTER] - checks->latest.sp + LARGEST_FRAME_ERROR >
+	if (now->pc != this_core(checks)->latest.pc ||
+	    now->gpr[STACK_POINTER] - this_core(checks)->latest.sp + LARGEST_FRAME_ERROR >
 		    2 * LARGEST_FRAME_ERROR)
 		return NULL;
-	latest = interruptions_find(&checks->interruptions, checks->latest.pc, checks->latest.sp);
+	latest = interruptions_find(&checks->interruptions, this_core(checks)->latest.pc,
+				    this_core(checks)->latest.sp);
 	return latest && is_comparable(checks, latest) &&
 			       registers_changed(&latest->state, now) == 1U << STACK_POINTER
 		       ? latest
@@ -133,6 +143,16 @@ static struct interruption *find_with_wrong_sp(struct handler_checks *checks,
 static bool stays_in_handler(uint32_t sr)
 {
 	return (sr & (SR_SM | SR_TEE | SR_IEE)) == SR_SM;
+}
+
+/*
+ * A handler that masks interrupts on its way back has a contract with the code that it wakes, as
+ * Linux's has for a core that waits to be started.
+ */
+static bool only_wakes(const struct interruption *interruption, const struct register_state *now)
+{
+	return stays_in_handler(now->sr) && !stays_in_handler(interruption->state.sr) &&
+	       interruption->state.sr & SR_SM;
 }
 
 static void resume(struct handler_checks *checks, struct interruption *interruption,
@@ -146,8 +166,8 @@ static void resume(struct handler_checks *checks, struct interruption *interrupt
 		bool differs = changed || now->sr != interruption->state.sr ||
 			       now->mac != interruption->state.mac;
 
-		checks->unproven_until = 0;
-		if (differs && checks->compares_registers && !is_service_return(checks, now->pc))
+		this_core(checks)->unproven_until = 0;
+		if (differs && checks->compares_registers && !is_service_return(checks, now->pc) && !only_wakes(interruption, now))
 			registers_compare(&checks->registers,
 					  &(struct clobber){ interruption->vector, rfe,
 							     interruption->state, *now, 0 });
@@ -169,7 +189,7 @@ static void see_return(struct handler_checks *checks, uint32_t rfe)
 	interruption = interruptions_find(&checks->interruptions, now.pc, now.gpr[STACK_POINTER]);
 	if (!interruption)
 		interruption = find_with_wrong_sp(checks, &now);
-	checks->unproven_until = cpu_instructions(cpu) + 1;
+	this_core(checks)->unproven_until = cpu_core_instructions(cpu) + 1;
 	if (interruption) {
 		resume(checks, interruption, &now, rfe);
 	} else if (!stays_in_handler(now.sr)) {

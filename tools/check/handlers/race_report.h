@@ -17,6 +17,7 @@ struct writer {
 	struct check_site site;
 	struct race_time time;
 	uint32_t mode; /* SR[SM], SR[TEE] and SR[IEE] */
+	uint32_t core;
 };
 
 /* An update whose variable has changed since it was read. */

@@ -1,6 +1,7 @@
 #include "tools/check/handlers/races.h"
 
 #include "cpu/isa/spr.h"
+#include "tools/check/handlers/registers.h"
 
 /*
  * All effort is counted in words of raw trace. The check looks back a few blocks at every
@@ -32,7 +33,8 @@ struct race_check {
 	struct cpu_observer observer;
 	struct race_reporter reporter;
 
-	struct race_context running;
+	struct race_context *running; /* by core */
+	uint32_t core_count, traced_core;
 	struct race_time now;
 	const struct trace_block *definitions; /* of the tags in the histories */
 	uint64_t tag_generation;
@@ -52,6 +54,11 @@ void race_context_free(struct race_context *context)
 	vector_free(&context->watches);
 }
 
+static struct race_context *running_code(const struct race_check *races)
+{
+	return &races->running[cpu_core_number(races->machine->cpu)];
+}
+
 static uint32_t present_mode(const struct race_check *races)
 {
 	return cpu_spr(races->machine->cpu, SPR_SR) & MODE_BITS;
@@ -62,44 +69,73 @@ static uint32_t value_now(const struct race_check *races, const struct variable 
 	return bus_peek(&races->machine->bus, variable->physical_address, variable->size);
 }
 
+static bool has_suspects(const struct race_check *races)
+{
+	for (uint32_t core = 0; core < races->core_count; core++)
+		if (races->running[core].suspects.count)
+			return true;
+	return false;
+}
+
 /* Instructions are stepped while the running code has suspects. */
 static void update_stepping(struct race_check *races)
 {
 	struct cpu *cpu = races->machine->cpu;
-	const struct race_context *running = &races->running;
-	uint64_t next = cpu_instructions(cpu) + 1;
 
-	if (!running->suspects.count && !(races->observer.events & CPU_EVENT_STEP))
+	if (!has_suspects(races) && !(races->observer.events & CPU_EVENT_STEP))
 		return;
 	races->observer.events &= ~CPU_EVENT_STEP;
-	if (running->suspects.count)
+	if (has_suspects(races))
 		races->observer.events |= CPU_EVENT_STEP;
-	races->observer.steps = (struct step_window){ .first_insn = next };
+	races->observer.steps = steps_from_next(cpu);
 	cpu_observe(cpu, &races->observer);
+}
+
+/* Gives each core's history its turns. Returns the last turn. */
+static struct raw_trace deal_turns(struct race_check *races, const struct raw_trace *trace)
+{
+	struct raw_trace turn = *trace;
+
+	for (const uint32_t *raw = trace->start; raw < trace->end; raw += tag_length(*raw)) {
+		if (!raw_is_event(raw) || raw_event(raw).kind != TRACE_CORE)
+			continue;
+		turn.end = raw;
+		history_add(&races->running[races->traced_core].history, &turn, turn.start);
+		races->traced_core = raw_event(raw).values[0];
+		turn.start = raw + tag_length(*raw);
+	}
+	turn.end = trace->end;
+	return turn;
 }
 
 static bool see_trace(void *self, const struct raw_trace *trace, const uint32_t *tail)
 {
 	struct race_check *races = self;
+	const struct raw_trace turn = races->core_count > 1 ? deal_turns(races, trace) : *trace;
+	bool has_failed = false;
 
 	races->definitions = trace->definitions;
 	races->words_run += (uint64_t)(trace->end - trace->start);
-	history_add(&races->running.history, trace, tail);
-	return !vector_failed(&races->running.history.words);
+	history_add(&races->running[races->traced_core].history, &turn,
+		    races->core_count > 1 ? turn.start : tail);
+	for (uint32_t core = 0; core < races->core_count; core++)
+		has_failed |= vector_failed(&races->running[core].history.words);
+	return !has_failed;
 }
 
 static void follow_trace(struct race_check *races)
 {
 	checker_set_follower(
 		races->checker,
-		(struct trace_follower){ see_trace, races, races->running.history.length });
+		(struct trace_follower){ see_trace, races, running_code(races)->history.length });
 }
 
 static void start_anew(struct race_check *races)
 {
-	history_clear(&races->running.history);
-	races->running.history.length = races->credit >= CREDIT_FOR_NOTES ? FAR_WORDS : NEAR_WORDS;
-	races->running.suspects.count = races->running.watches.count = 0;
+	history_clear(&running_code(races)->history);
+	running_code(races)->history.length =
+		races->credit >= CREDIT_FOR_NOTES ? FAR_WORDS : NEAR_WORDS;
+	running_code(races)->suspects.count = running_code(races)->watches.count = 0;
 	follow_trace(races);
 	update_stepping(races);
 }
@@ -115,8 +151,8 @@ static void swap_with_running(struct race_check *races, struct race_context *con
 {
 	struct race_context other = *context;
 
-	*context = races->running;
-	races->running = other;
+	*context = *running_code(races);
+	*running_code(races) = other;
 }
 
 static uint32_t present_local_bases(const struct cpu *cpu)
@@ -158,7 +194,7 @@ void races_suspend(struct race_check *races, struct race_context *context, enum 
 {
 	/* TLB misses are too frequent for more work, and their handlers leave variables alone. */
 	if ((vector == VECTOR_DTLB_MISS || vector == VECTOR_ITLB_MISS) &&
-	    !races->running.suspects.count) {
+	    !running_code(races)->suspects.count) {
 		context->was_moved = false;
 		context->since = races->now;
 		return;
@@ -184,7 +220,7 @@ void races_suspend(struct race_check *races, struct race_context *context, enum 
 /* The store that has changed the variable while the running code was interrupted, or NULL. */
 static const struct writer *find_writer(const struct race_check *races, const struct watch *watch)
 {
-	const struct race_context *running = &races->running;
+	const struct race_context *running = running_code(races);
 	uint32_t word = watch->variable.physical_address & ~3U;
 	uint32_t number = intern_find(&races->written_words, &word, sizeof(word));
 	const struct writer *writer =
@@ -203,10 +239,10 @@ static enum update_progress replay(struct race_check *races, struct update *upda
 	enum update_progress progress = UPDATE_OPEN;
 
 	while (progress == UPDATE_OPEN &&
-	       history_next(&races->running.history, races->definitions, at, last)) {
+	       history_next(&running_code(races)->history, races->definitions, at, last)) {
 		struct insn insn = decode(last->word);
 
-		races->credit -= races->running.looked_far;
+		races->credit -= running_code(races)->looked_far;
 		progress = update_follow(update, &insn, last->access, last->address);
 	}
 	return progress;
@@ -216,7 +252,7 @@ static bool sets_spr_after(const struct race_check *races, struct history_positi
 {
 	struct past_insn past;
 
-	while (history_next(&races->running.history, races->definitions, &at, &past))
+	while (history_next(&running_code(races)->history, races->definitions, &at, &past))
 		if (decode(past.word).opcode == OP_mtspr)
 			return true;
 	return false;
@@ -231,8 +267,9 @@ static bool was_nearly_lost(const struct race_check *races, const struct suspect
 {
 	const struct update *update = &suspect->update;
 
-	return races->running.vector != VECTOR_SYSCALL &&
-	       suspect->writer.time.switches == races->running.since.switches &&
+	return running_code(races)->vector != VECTOR_SYSCALL &&
+	       suspect->writer.core == cpu_core_number(races->machine->cpu) &&
+	       suspect->writer.time.switches == running_code(races)->since.switches &&
 	       suspect->writer.mode == SR_SM && !update->has_tested && !update->has_stored &&
 	       !update->has_set_spr && !sets_spr_after(races, end);
 }
@@ -240,7 +277,7 @@ static bool was_nearly_lost(const struct race_check *races, const struct suspect
 static void examine(struct race_check *races, const struct watch *watch,
 		    const struct writer *writer)
 {
-	struct race_context *running = &races->running;
+	struct race_context *running = running_code(races);
 	struct history_position at = watch->read;
 	struct past_insn past = { 0 };
 	struct suspect suspect = { .writer = *writer, .value = watch->value };
@@ -265,7 +302,7 @@ static void examine(struct race_check *races, const struct watch *watch,
 
 static void examine_watches(struct race_check *races)
 {
-	struct race_context *running = &races->running;
+	struct race_context *running = running_code(races);
 	uint32_t examined = 0;
 
 	for (const struct watch *watch = running->watches.items;
@@ -285,7 +322,7 @@ static void examine_watches(struct race_check *races)
 
 void races_resume(struct race_check *races, struct race_context *context, uint32_t changed)
 {
-	struct race_context *running = &races->running;
+	struct race_context *running = running_code(races);
 
 	if (!context->was_moved) {
 		if (memcmp(&context->since, &races->now, sizeof(races->now)) != 0)
@@ -312,9 +349,9 @@ void races_resume(struct race_check *races, struct race_context *context, uint32
 
 static void see_step(struct race_check *races, const struct step_report *step)
 {
-	struct race_context *running = &races->running;
+	struct race_context *running = running_code(races);
 
-	if (step->exception)
+	if (step->exception || !running->suspects.count)
 		return;
 	if (running->steps_left > NEAR_STEPS)
 		races->credit -= STEP_COST;
@@ -349,8 +386,8 @@ static bool loses_change(const struct race_check *races, const struct suspect *s
  */
 static void judge_store(struct race_check *races, const struct observed_store *store)
 {
-	for (size_t i = 0; i < races->running.suspects.count; i++) {
-		const struct suspect *suspect = &races->running.suspects.items[i];
+	for (size_t i = 0; i < running_code(races)->suspects.count; i++) {
+		const struct suspect *suspect = &running_code(races)->suspects.items[i];
 		bool may_be_meant = suspect->may_have_released && suspect->update.has_loaded;
 		struct check_site site;
 
@@ -384,6 +421,7 @@ static void note_writer(struct race_check *races, const struct observed_store *s
 	}
 	writer = &races->writers.items[number];
 	writer->mode = present_mode(races);
+	writer->core = cpu_core_number(races->machine->cpu);
 	writer->time = checker_describe_site(races->checker, store->pc, &writer->site)
 			       ? races->now
 			       : (struct race_time){ 0 };
@@ -401,7 +439,7 @@ static void see_store(struct race_check *races, const struct observed_store *sto
 		return;
 	}
 	note_writer(races, store);
-	if (!races->running.suspects.count)
+	if (!has_suspects(races))
 		bus_unmark(bus, store->physical_address, MARK_OBSERVED);
 }
 
@@ -416,7 +454,8 @@ static void on_event(void *self, const struct cpu_event *event)
 	} else if (event->kind == CPU_EVENT_TAGS_DROPPED) {
 		checker_catch_up_blocks(races->checker);
 		races->tag_generation++;
-		history_clear(&races->running.history);
+		for (uint32_t core = 0; core < races->core_count; core++)
+			history_clear(&races->running[core].history);
 	} else {
 		races_start_anew(races);
 	}
@@ -429,6 +468,14 @@ struct race_check *races_create(struct findings *findings, struct checker *check
 
 	if (!races)
 		return NULL;
+	races->core_count = findings->machine->processor.core_count;
+	races->running = calloc_or_fail(races->core_count * sizeof(*races->running), err);
+	if (!races->running) {
+		free(races);
+		return NULL;
+	}
+	for (uint32_t core = 0; core < races->core_count; core++)
+		races->running[core].history.length = FAR_WORDS;
 	races->machine = findings->machine;
 	races->checker = checker;
 	races->reporter.findings = findings;
@@ -447,7 +494,9 @@ void races_destroy(struct race_check *races)
 	if (!races)
 		return;
 	cpu_unobserve(races->machine->cpu, &races->observer);
-	race_context_free(&races->running);
+	for (uint32_t core = 0; core < races->core_count; core++)
+		race_context_free(&races->running[core]);
+	free(races->running);
 	vector_free(&races->finder.accesses);
 	vector_free(&races->writers);
 	intern_clear(&races->written_words);

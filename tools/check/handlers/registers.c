@@ -136,12 +136,20 @@ static void report(struct findings *findings, const struct clobber *clobber, uin
 	findings_report(findings, &finding);
 }
 
+static struct lost_mac *running_mac(struct register_check *check)
+{
+	return &check->running[cpu_core_number(check->findings->machine->cpu)];
+}
+
 static void set_stepping(struct register_check *check)
 {
 	struct cpu *cpu = check->findings->machine->cpu;
+	bool is_any_lost = false;
 
-	check->observer.steps = (struct step_window){ .first_insn = cpu_instructions(cpu) + 1 };
-	if (check->running.is_lost)
+	for (uint32_t core = 0; core < cpu_core_count(cpu); core++)
+		is_any_lost |= check->running[core].is_lost;
+	check->observer.steps = steps_from_next(cpu);
+	if (is_any_lost)
 		cpu_observe(cpu, &check->observer);
 	else
 		cpu_unobserve(cpu, &check->observer);
@@ -161,27 +169,27 @@ void registers_compare(struct register_check *check, struct clobber *clobber)
 		report(check->findings, clobber, log2_u64(left & -left));
 	*reported |= clobber->changed;
 	if (clobber->before.mac == clobber->after.mac || *reported >> REGISTER_MAC & 1 ||
-	    check->running.is_lost || check->steps > allowed)
+	    running_mac(check)->is_lost || check->steps > allowed)
 		return;
-	check->running = (struct lost_mac){ true, MAC_STEPS, *clobber };
+	*running_mac(check) = (struct lost_mac){ true, MAC_STEPS, *clobber };
 	set_stepping(check);
 }
 
 void registers_suspend(struct register_check *check, struct lost_mac *mac)
 {
 	mac->is_lost = false;
-	if (!check->running.is_lost)
+	if (!running_mac(check)->is_lost)
 		return;
-	*mac = check->running;
-	check->running.is_lost = false;
+	*mac = *running_mac(check);
+	running_mac(check)->is_lost = false;
 	set_stepping(check);
 }
 
 void registers_resume(struct register_check *check, const struct lost_mac *mac)
 {
-	if (!mac->is_lost && !check->running.is_lost)
+	if (!mac->is_lost && !running_mac(check)->is_lost)
 		return;
-	check->running = *mac;
+	*running_mac(check) = *mac;
 	set_stepping(check);
 }
 
@@ -207,13 +215,13 @@ static enum mac_use mac_use_of(const struct step_report *step, bool was_empty)
 static void on_step(void *self, const struct cpu_event *event)
 {
 	struct register_check *check = self;
-	struct lost_mac *mac = &check->running;
+	struct lost_mac *mac = running_mac(check);
 	enum mac_use use = event->step->exception
 				   ? MAC_GIVEN_UP
 				   : mac_use_of(event->step, mac->clobber.before.mac == 0);
 
 	check->steps++;
-	if (use == MAC_UNUSED && --mac->steps_left)
+	if (!mac->is_lost || (use == MAC_UNUSED && --mac->steps_left))
 		return;
 	if (use == MAC_NEEDED) {
 		check->reported[mac->clobber.vector / VECTOR_RESET] |= (uint64_t)1 << REGISTER_MAC;

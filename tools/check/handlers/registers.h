@@ -34,10 +34,18 @@ enum { VECTOR_COUNT = VECTOR_TRAP / VECTOR_RESET + 1 };
 struct register_check {
 	struct findings *findings;
 	uint64_t reported[VECTOR_COUNT]; /* by vector: the registers that need no second report */
-	struct lost_mac running;
+	struct lost_mac running[MAX_CORES];
 	struct cpu_observer observer; /* of the steps of code whose MAC is lost */
 	uint64_t steps;
 };
+
+/* A window counts each core's own instructions, so with several cores it is open at once. */
+static inline struct step_window steps_from_next(const struct cpu *cpu)
+{
+	return (struct step_window){ .first_insn = cpu_core_count(cpu) > 1
+							   ? 0
+							   : cpu_instructions(cpu) + 1 };
+}
 
 /* The check must stay where it is until it is stopped. */
 void registers_start(struct register_check *check, struct findings *findings);

@@ -2,6 +2,7 @@
  * Backtraces and task names from the guest's model. The checker lags behind the processor, so the
  * guest's real stack is of no use.
  */
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "tools/check/memory/report.h"
@@ -44,13 +45,14 @@ struct address_name stacks_task_name(struct checker *checker)
 {
 	const struct model_handler *handler = flow_handler(checker->model.flow);
 	const char *vector = handler ? inspect_vector_name(handler->vector) : NULL;
-	const char *task = model_interrupted_task(&checker->model)->name;
+	const struct model_task *task = model_interrupted_task(&checker->model);
 	struct address_name name;
 
+	snprintf(name.text, sizeof(name.text), vector ? "%.180s" : "%s", task->name);
+	if (checker->cores.count > 1 && task->kind != TASK_OF_CORE)
+		name_append(&name, " on core %" PRIu32, checker->cores.current);
 	if (vector)
-		snprintf(name.text, sizeof(name.text), "%.180s, in the %s handler", task, vector);
-	else
-		snprintf(name.text, sizeof(name.text), "%s", task);
+		name_append(&name, ", in the %s handler", vector);
 	return name;
 }
 

@@ -61,6 +61,7 @@ void checker_catch_up_blocks(struct checker *checker)
 	drain(checker);
 	recorder_catch_up(checker->machine->recorder);
 	checker->was_caught_up = true;
+	cores_select(checker, cpu_core_number(checker->machine->cpu));
 	checker->cycle = checker->machine->clock.now;
 }
 
@@ -145,6 +146,7 @@ static void start(struct checker *checker)
 	checker->slow_flags = SLOW_ALWAYS | SLOW_PAGING;
 	checker->last_pc = 0;
 	stacks_start(checker);
+	cores_start(checker);
 }
 
 /* Forgets the run so far. Unless the machine is at power-on, all memory then counts as written. */
@@ -158,6 +160,7 @@ static void start_afresh(struct checker *checker)
 	heap_checks_forget(&checker->heap);
 	stacks_clear(checker);
 	code_watch_clear(&checker->code);
+	core_races_forget(checker->core_races);
 	start(checker);
 }
 
@@ -429,9 +432,13 @@ static bool open_parts(struct checker *checker, struct error *err)
 	if (!checker->image)
 		return false;
 	image_keep_names_on_one_line(checker->image);
-	checker->page_offsets = calloc(PAGE_COUNT, sizeof(*checker->page_offsets));
+	checker->out_of_memory |= !cores_open(checker);
 	start(checker);
-	if (!checker->page_offsets || checker->out_of_memory)
+	if (checker->cores.count > 1 && checker->wanted & FINDING_BIT(FINDING_DATA_RACE)) {
+		checker->core_races = core_races_create();
+		checker->out_of_memory |= !checker->core_races;
+	}
+	if (checker->out_of_memory)
 		return fail_no_memory(err);
 	if (!shadow_open(&checker->shadow, machine, checker->image, err) ||
 	    !heap_checks_open(checker, err))
@@ -484,6 +491,7 @@ void checker_destroy(struct checker *checker)
 	intern_clear(&checker->reported_keys);
 	intern_clear(&checker->suppressed_keys);
 	image_close(checker->image);
-	free(checker->page_offsets);
+	core_races_destroy(checker->core_races);
+	cores_close(&checker->cores);
 	free(checker);
 }

@@ -11,6 +11,8 @@
 #include "support/trace/raw.h"
 #include "tools/check/memory/check.h"
 #include "tools/check/memory/code.h"
+#include "tools/check/memory/core_races.h"
+#include "tools/check/memory/cores.h"
 #include "tools/check/memory/heap.h"
 #include "tools/check/memory/nulls.h"
 #include "tools/check/memory/pause.h"
@@ -44,6 +46,8 @@ struct checker {
 	struct code_watch code;
 	struct null_watch nulls;
 	struct pause pause;
+	struct checked_cores cores;
+	struct core_races *core_races; /* NULL unless they are looked for */
 
 	struct image *image; /* a copy of the machine's, for either thread */
 	finding_set wanted;

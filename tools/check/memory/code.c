@@ -16,7 +16,7 @@ static uint64_t *invalidation_of(struct checker *checker, uint32_t which, uint32
 {
 	const struct cache_config *cache = cache_of(checker, which);
 
-	return &checker->code.caches[which]
+	return &checker->code.caches[checker->cores.current][which]
 			.invalidated_at[address / cache->line_bytes % cache->sets];
 }
 
@@ -41,7 +41,7 @@ void code_see_cache_operation(struct checker *checker, uint32_t spr, uint32_t ad
 
 static void check_first_use(struct checker *checker, uint32_t which)
 {
-	struct cache_watch *watch = &checker->code.caches[which];
+	struct cache_watch *watch = &checker->code.caches[checker->cores.current][which];
 	uint32_t sets = cache_of(checker, which)->sets;
 	uint32_t missed = 0;
 	struct check_report report;
@@ -59,6 +59,14 @@ static void check_first_use(struct checker *checker, uint32_t which)
 		    "the %s is enabled without being invalidated: %" PRIu32 " of its %" PRIu32
 		    " sets still hold what they did at power-on",
 		    report.object.text, missed, sets);
+}
+
+void code_check_caches(struct checker *checker, uint32_t flags)
+{
+	if (flags & BLOCK_ICACHE)
+		check_first_use(checker, WATCHED_ICACHE);
+	if (flags & BLOCK_DCACHE)
+		check_first_use(checker, WATCHED_DCACHE);
 }
 
 /* GCC's trampoline for a nested function lies on the stack, loads r11 and jumps through r13. */
@@ -174,7 +182,7 @@ static bool check_word(struct checker *checker, const struct trace_block *block,
 {
 	struct code_watch *code = &checker->code;
 	uint32_t address = block->physical_pc + 4 * index;
-	struct cached_word now = { block->words[index], 0, code->time };
+	struct cached_word now = { block->words[index], 0, code->time, checker->cores.current };
 	uint32_t number = intern(&code->addresses, &address, sizeof(address));
 	struct cached_word *cached;
 	bool is_stale;
@@ -184,7 +192,7 @@ static bool check_word(struct checker *checker, const struct trace_block *block,
 	if (checker->out_of_memory)
 		return true;
 	cached = &code->words.items[number];
-	is_stale = cached->writer && cached->word != now.word &&
+	is_stale = cached->writer && cached->word != now.word && cached->core == now.core &&
 		   *invalidation_of(checker, WATCHED_ICACHE, address) <= cached->ran_at;
 	if (is_stale && !quietly)
 		report_stale(checker, block->pc + 4 * index, now.word, *cached);
@@ -213,10 +221,7 @@ void code_check_block(struct checker *checker, const struct trace_block *block, 
 	bool in_ram = bus_range_bits(checker->shadow.bus, block->physical_pc, 4) & GRANULE_WRITE;
 	bool fresh = true;
 
-	if (block->flags & BLOCK_ICACHE)
-		check_first_use(checker, WATCHED_ICACHE);
-	if (block->flags & BLOCK_DCACHE)
-		check_first_use(checker, WATCHED_DCACHE);
+	code_check_caches(checker, block->flags);
 	if (!first && count)
 		check_location(checker, block);
 	for (uint32_t i = first; in_ram && i < count; i++) {

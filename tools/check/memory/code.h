@@ -4,6 +4,7 @@
 
 #include "cpu/core/observer.h"
 #include "mem/cache.h"
+#include "support/base/core_kind.h"
 #include "support/base/intern.h"
 #include "support/base/vector.h"
 #include "support/trace/trace.h"
@@ -19,6 +20,7 @@ struct cached_word {
 	uint32_t word;
 	uint32_t writer; /* the last store's PC, or 0 */
 	uint64_t ran_at; /* by code_watch.time */
+	uint32_t core;	 /* that ran it then */
 };
 
 struct code_watch {
@@ -28,13 +30,16 @@ struct code_watch {
 		invalidated_lines; /* lines that the guest has named in an invalidation */
 	uint64_t time;		   /* counts invalidations */
 	bool is_outside_code;	   /* the last block checked lay outside valid code */
-	struct cache_watch caches[WATCHED_CACHES];
+	struct cache_watch caches[MAX_CORES][WATCHED_CACHES];
 };
 
 struct checker;
 
 /* Call this for a block that is new, or has not run since code was written. */
 void code_check_block(struct checker *checker, const struct trace_block *block, uint32_t first);
+
+/* A part of that, which a core needs even for a block that another has run. */
+void code_check_caches(struct checker *checker, uint32_t flags);
 
 /* A store, or DMA or a debugger, has written a word that may have run. */
 void code_see_write(struct checker *checker, uint32_t physical_address, uint32_t pc);

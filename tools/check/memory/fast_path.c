@@ -34,7 +34,7 @@ static ALWAYS_INLINE bool pass_each_access(const struct checker *checker, uint8_
 static ALWAYS_INLINE bool pass_allocator_store(struct checker *checker, uint8_t *shadow,
 					       uint32_t address, uint32_t needs)
 {
-	if (checker->heap.logs_stores)
+	if (checker->heap.log.is_on)
 		heap_see_store(&checker->heap, address);
 	return shadow_pass_access(shadow, address, needs, true);
 }
@@ -233,7 +233,13 @@ static void apply_event(struct checker *checker, const uint32_t *raw)
 {
 	struct trace_event event = raw_event(raw);
 
+	if (event.kind == TRACE_CORE) {
+		checker->cores.traced = event.values[0];
+		cores_select(checker, event.values[0]);
+		return;
+	}
 	heap_see_event(&checker->heap.tracker, &event);
+	core_races_see_event(checker->core_races, checker->cores.current, &event);
 	checker->is_pending = true;
 	if (event.kind == TRACE_MAP)
 		checker->page_offsets[event.values[0] >> PAGE_BITS] =
@@ -302,6 +308,27 @@ static const uint32_t *check_blocks(struct checker *checker, const struct raw_tr
 	return raw + tag_length(*raw);
 }
 
+/* As check_blocks, for one of several cores, whose checks never pause. */
+static const uint32_t *check_turn(struct checker *checker, const struct raw_trace *trace,
+				  const uint32_t *raw, const uint32_t *end)
+{
+	const struct trace_block *block = &trace->definitions[tag_index(*raw)];
+	const uint32_t *stop;
+
+	code_check_caches(checker, block->flags);
+	if (!checker->core_races)
+		return check_blocks(checker, trace, raw, end);
+	stop = core_races_follow(checker, trace, raw, end);
+	while (raw < stop && !checker->out_of_memory)
+		raw = check_blocks(checker, trace, raw, stop);
+	if (raw >= end || raw_is_event(raw) || checker->out_of_memory)
+		return raw;
+	if (!checker->checked_in_block)
+		check_arrival(checker, &trace->definitions[tag_index(*raw)]);
+	core_races_report(checker);
+	return check_blocks(checker, trace, raw, raw + tag_length(*raw));
+}
+
 /* Returns the first block or event that starts at `end` or after it, or after a pause. */
 static const uint32_t *check_until(struct checker *checker, const struct raw_trace *trace,
 				   const uint32_t *raw, const uint32_t *end)
@@ -316,6 +343,8 @@ static const uint32_t *check_until(struct checker *checker, const struct raw_tra
 			else
 				apply_event(checker, raw);
 			raw += tag_length(*raw);
+		} else if (UNLIKELY(checker->cores.count > 1)) {
+			raw = check_turn(checker, trace, raw, end);
 		} else {
 			raw = check_blocks(checker, trace, raw, end);
 		}
@@ -339,6 +368,7 @@ bool check_trace(void *self, const struct raw_trace *trace, uint64_t cycle)
 	const uint32_t *tail;
 
 	checker->cycle = cycle;
+	cores_select(checker, checker->cores.traced);
 	if (!summaries_reserve(&checker->summaries, trace->definition_count))
 		checker->out_of_memory = true;
 	tail = check_until(checker, trace, trace->start, trace->end - tail_words);

@@ -161,8 +161,8 @@ static void on_entered(void *self, const struct heap_call *call)
 	struct checker *checker = self;
 	struct heap_checker *heap = &checker->heap;
 
-	heap->store_count = 0;
-	heap->logs_stores = call->allocator.family != FAMILY_C_LIBRARY;
+	heap->log.count = 0;
+	heap->log.is_on = call->allocator.family != FAMILY_C_LIBRARY;
 	if (call->pointer && !call->block && call->allocator.role != ROLE_MEASURE)
 		see_unknown_pointer(checker, call);
 	if (call->block && call->allocator.role == ROLE_REALLOCATE &&
@@ -202,8 +202,8 @@ static bool has_filled(const struct heap_checker *heap, const struct heap_call *
 		return true;
 	if (call->allocator.family == FAMILY_C_LIBRARY || call->pointer)
 		return false;
-	for (uint32_t i = 0; i < heap->store_count && i < LOGGED_STORES; i++)
-		inside += heap->stores[i] - block->physical_address < block->size;
+	for (uint32_t i = 0; i < heap->log.count && i < LOGGED_STORES; i++)
+		inside += heap->log.stores[i] - block->physical_address < block->size;
 	return inside >= min_u64((block->size + 3) / 4, LOGGED_STORES / 4);
 }
 

@@ -33,12 +33,15 @@ struct freed_block {
 	struct call_site freed; /* empty if a new block took its place without a call of free */
 };
 
-struct heap_checker {
-	/* An allocator's stores show whether it clears its blocks. */
-	bool logs_stores;
-	uint32_t store_count; /* since an allocator was entered */
+/* An allocator's stores show whether it clears its blocks. */
+struct store_log {
+	bool is_on;
+	uint32_t count; /* since an allocator was entered */
 	uint32_t stores[LOGGED_STORES];
+};
 
+struct heap_checker {
+	struct store_log log;
 	struct heap tracker;
 	VECTOR(struct checked_block) blocks; /* by handle */
 	VECTOR(struct freed_block) freed;
@@ -59,7 +62,7 @@ struct check_report;
 
 static inline void heap_see_store(struct heap_checker *heap, uint32_t address)
 {
-	heap->stores[heap->store_count++ % LOGGED_STORES] = address;
+	heap->log.stores[heap->log.count++ % LOGGED_STORES] = address;
 }
 
 /* Finds and hooks the allocators, and advises of functions that look like others. */

@@ -206,7 +206,8 @@ static bool has_loaded_code(const struct checker *checker, const struct trace_bl
 	return checker->shadow.all_written ||
 	       (nulls->was_written &&
 		(!(block->flags & BLOCK_ICACHE) ||
-		 checker->code.caches[WATCHED_ICACHE].invalidated_at[0] > nulls->written_at));
+		 checker->code.caches[checker->cores.current][WATCHED_ICACHE].invalidated_at[0] >
+			 nulls->written_at));
 }
 
 bool nulls_is_jump_target(struct checker *checker, const struct trace_block *block)

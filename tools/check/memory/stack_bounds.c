@@ -67,7 +67,8 @@ static bool is_in_use(const struct model_stack *stack)
 
 	return checked && stack->is_used && !stack->is_retired && !stack->is_nested &&
 	       stack->low < stack->high &&
-	       (!stack->flow || stack->flow->number || checked->was_resumed || !checked->was_left);
+	       (!stack->flow || !stack->flow->is_first || checked->was_resumed ||
+		!checked->was_left);
 }
 
 /* The top of another stack in the same room, between the two addresses; or 0. */

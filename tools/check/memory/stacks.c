@@ -35,7 +35,7 @@ static struct checked_stack *checked_stack_of(struct checker *checker, struct mo
 	return checked;
 }
 
-static void find_current(struct checker *checker)
+void stacks_find_current(struct checker *checker)
 {
 	struct model_stack *stack = checker->model.stack;
 	struct checked_stack *checked =
@@ -120,7 +120,7 @@ static void see_landing(struct checker *checker, const struct model_flow *before
 {
 	const struct guest_model *model = &checker->model;
 
-	find_current(checker);
+	stacks_find_current(checker);
 	if (model->flow != before)
 		note_switch(before, model->flow);
 	end_frames(checker, model->flows.count != flow_count && !checker->shadow.all_written);
@@ -175,7 +175,7 @@ void stacks_see_instruction(struct checker *checker, const struct trace_block *b
 		word_moves_sp(word) && (int16_t)word < 0 ? (uint32_t) - (int16_t)word : 0;
 	model_see_instruction(model, block, index, value);
 	stacks->moving_pc = stacks->frame_bytes = 0;
-	find_current(checker);
+	stacks_find_current(checker);
 	if (!block_accesses_stack(block, index, &offset) || offset > 0)
 		offset = 0;
 	if (model->stack)

@@ -61,6 +61,9 @@ struct check_report;
 void stacks_start(struct checker *checker);
 void stacks_clear(struct checker *checker);
 
+/* Sets `current`, after r1 has moved or the core has changed. */
+void stacks_find_current(struct checker *checker);
+
 /* Brings the model to the block's start. Returns whether the block must take the slow path. */
 bool stacks_arrive(struct checker *checker, const struct trace_block *block);
 
