@@ -1,25 +1,13 @@
 # Runs the commands of doc/guide/tuning.md, and checks what it says of their output.
 load ../helpers
+load guide
 
-# A command that fails or warns fails every test.
 setup_file() {
-	cd "$BATS_FILE_TMPDIR" || return
-	"$SRCDIR/testsuite/run-examples" "$SRCDIR/doc/guide/tuning.md" >page
-	grep -E '^(\[status|(sim|m?profiler): |.*warning: )' page | diff /dev/null -
+	run_guide tuning
 }
 
 setup() {
 	cd "$BATS_FILE_TMPDIR" || return
-}
-
-# output_of TEXT: what the commands that contain TEXT printed.
-output_of() {
-	awk -v text="$1" '/^(\$ |```)/ { on = index($0, text); next } on' page
-}
-
-# claim TEXT AWK-CONDITION: some line of that output meets the condition.
-claim() {
-	output_of "$1" | awk "{ print } $2 { found = 1 } END { exit !found }"
 }
 
 # shellcheck disable=SC2016 # awk's fields
