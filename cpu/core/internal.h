@@ -79,13 +79,13 @@ struct cpu {
 
 	struct cpu_config config;
 	bool timed; /* timing_is_on, which cpu_step would otherwise look up every time */
+	bool halted, out_of_memory;
 	struct bus *bus;
 	struct clock *clock;
 	struct recorder *recorder;
 	struct cpu_host host;
 	struct translator *translator; /* NULL when interpreting */
 	const struct translator_ops *translator_ops;
-	bool halted, out_of_memory;
 	uint64_t stepped_until; /* no fast path runs below this instruction count */
 
 	uint32_t number;
