@@ -314,6 +314,6 @@ shows() {
 		kill
 	END
 	shows 'Breakpoint 1, .*secondary_start_kernel' '^ +1$' 'Breakpoint 2, .*run_init_process' \
-		'ksoftirqd/1' 'kernel_init' 'run_init_process'
+		'"swapper/0" \(suspended.* __switch_to' 'ksoftirqd/1' 'kernel_init' 'run_init_process'
 	run -1 grep SIGTRAP gdb.out
 }

@@ -94,10 +94,16 @@ bool stub_saved_frame(const struct stub *stub, uint32_t id, struct frame *frame)
 	return task != 0;
 }
 
+/* GDB sends an id above 2^31, such as a kernel's address, as a negative number. */
 bool request_thread(struct request *request, uint32_t *id)
 {
-	*id = 0;
-	return request_text(request, "-1") || request_number(request, id);
+	const bool is_negative = request_text(request, "-");
+
+	if (!request_number(request, id))
+		return false;
+	if (is_negative)
+		*id = *id == 1 ? 0 : -*id;
+	return true;
 }
 
 void stub_choose(struct stub *stub, uint32_t id)
