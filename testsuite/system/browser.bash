@@ -77,7 +77,7 @@ start_chromium() {
 		jq -nR --arg binary "$(command -v chromium)" '{capabilities: {alwaysMatch: {
 			"goog:chromeOptions": {binary: $binary, args: [inputs]},
 			"goog:loggingPrefs": {browser: "ALL", performance: "ALL"}}}}')") || return
-	WEBDRIVER+=/session/$(jq -er .value.sessionId <<<"$session")
+	WEBDRIVER+=/session/$(jq_strict -r .value.sessionId <<<"$session")
 }
 
 # The tests inherit the connection, which is the session.

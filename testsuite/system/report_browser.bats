@@ -314,7 +314,7 @@ as_advised() {
 	read -r line handovers < <(mprofiler --sharing=lines --format json |
 		jq -r '.rows[] | select(.object == "settings") | "\(.cacheline) \(.handovers)"')
 	click 'nav a' Sharing
-	rows_of sharing_lines | grep "^$line|false|.*|$handovers|.*|settings|"
+	rows_of sharing_lines | grep "^$line|settings|false|.*|$handovers|"
 	click '#sharing_lines-table a' "$line"
 	[[ $(texts '#verdict') == "$line: false sharing" ]]
 	press canvas Down
