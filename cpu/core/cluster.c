@@ -479,6 +479,14 @@ static bool is_at_debuggers_limit(const struct cluster *cluster)
 	       cluster->running->totals.instructions >= cluster->running->member.instruction_limit;
 }
 
+/* Whether no limit can end the run. A sleeping core comes no nearer to a count. */
+static bool is_endless(const struct cluster *cluster, uint64_t cycle_limit,
+		       uint64_t instruction_limit)
+{
+	return cycle_limit == NEVER &&
+	       (instruction_limit == NEVER || ready_time(cluster->running) == NEVER);
+}
+
 static enum cpu_stop take_turns(struct cluster *cluster, uint64_t cycle_limit,
 				uint64_t instruction_limit)
 {
@@ -487,9 +495,6 @@ static enum cpu_stop take_turns(struct cluster *cluster, uint64_t cycle_limit,
 	for (;;) {
 		const uint64_t done =
 			instruction_limit == NEVER ? 0 : cpu_instructions(cluster->running);
-		const bool is_endless =
-			cycle_limit == NEVER &&
-			(instruction_limit == NEVER || ready_time(cluster->running) == NEVER);
 
 		fire_events(cluster);
 		if (stop != CPU_AT_LIMIT && stop != CPU_WAITING)
@@ -498,7 +503,8 @@ static enum cpu_stop take_turns(struct cluster *cluster, uint64_t cycle_limit,
 			if (cluster->clock->now >= cycle_limit || done >= instruction_limit ||
 			    is_at_debuggers_limit(cluster))
 				return is_waiting(cluster) ? CPU_WAITING : CPU_AT_LIMIT;
-			if (is_endless && is_waiting(cluster))
+			if (is_endless(cluster, cycle_limit, instruction_limit) &&
+			    is_waiting(cluster))
 				return CPU_WAITING;
 			if (turn_is_over(cluster)) {
 				end_turn(cluster);
