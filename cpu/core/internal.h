@@ -86,9 +86,9 @@ struct cpu {
 	struct cpu_host host;
 	struct translator *translator; /* NULL when interpreting */
 	const struct translator_ops *translator_ops;
+	uint32_t number;
 	uint64_t stepped_until; /* no fast path runs below this instruction count */
 
-	uint32_t number;
 	struct cpu *first_core, *next_core;
 	struct cluster *cluster; /* NULL if this is the only core */
 	struct cluster_member member;

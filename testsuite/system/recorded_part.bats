@@ -32,9 +32,21 @@ eighths() {
 	seq $step $step $((7 * step))
 }
 
+# The later part has the whole run's depths, and does not pretend to know what was written.
+stacks_agree() {
+	local name
+
+	for name in whole after; do
+		mprofiler -f $name --stacks --format=json >$name.json
+		jq_strict '.rows | map(del(.written, .unwritten))' <$name.json >$name.rows
+	done
+	diff whole.rows after.rows
+	jq_strict '.rows | length > 1 and all(.written == null and .unwritten == null)' <after.json
+}
+
 @test "the firmware's parts add up, when cut in a task, a handler or an allocator" {
 	parts_add_up firmware 3000000 run_analyser uart_interrupt tick_vector malloc
-	diff <(mprofiler -f whole --stacks) <(mprofiler -f after --stacks)
+	stacks_agree
 }
 
 @test "tasks that switch by calls keep their names, stacks and open calls" {
@@ -42,7 +54,7 @@ eighths() {
 	parts_add_up app dig
 	# shellcheck disable=SC2046 # one cycle each
 	parts_add_up app $(eighths)
-	diff <(mprofiler -f whole --stacks) <(mprofiler -f after --stacks)
+	stacks_agree
 }
 
 @test "calls of an allocator that are open in several tasks at the start still give blocks" {

@@ -7,6 +7,7 @@ struct stack_writes {
 	const struct replay *replay;
 	const struct guest_model *model;
 	VECTOR(uint32_t) lowest; /* by stack; 0 before its first write */
+	bool lacks_start;
 };
 
 uint32_t stack_writes_lowest(const struct stack_writes *writes, const struct model_stack *stack)
@@ -15,6 +16,18 @@ uint32_t stack_writes_lowest(const struct stack_writes *writes, const struct mod
 		stack->number < writes->lowest.count ? writes->lowest.items[stack->number] : 0;
 
 	return lowest ? lowest : model_stack_top(stack);
+}
+
+bool stack_writes_are_known(const struct stack_writes *writes)
+{
+	return !writes->lacks_start;
+}
+
+static void see_event(void *self, const struct trace_event *event)
+{
+	struct stack_writes *writes = self;
+
+	writes->lacks_start |= event->kind == TRACE_PART && (event->values[0] || event->values[1]);
 }
 
 /* `number` counts the block's data accesses. */
@@ -97,5 +110,5 @@ const struct tracker_type stack_writes_tracker = {
 	sizeof(struct stack_writes),
 	open_tracker,
 	close_tracker,
-	{ .needs_addresses = true, .steps = see_steps },
+	{ .needs_addresses = true, .steps = see_steps, .event = see_event },
 };

@@ -3,10 +3,14 @@
 #include "tools/analysis/guest/stack_writes.h"
 #include "tools/analysis/reports/guest_tables.h"
 
-static void add_written(struct table *table, const struct model_stack *stack, uint32_t lowest)
+static void add_written(struct table *table, const struct model_stack *stack,
+			const struct stack_writes *writes)
 {
-	table_add(table, cell_count(model_stack_top(stack) - lowest));
-	table_add(table, cell_if(range_size(stack->container),
+	const uint32_t lowest = stack_writes_lowest(writes, stack);
+	const bool is_known = stack_writes_are_known(writes);
+
+	table_add(table, cell_if(is_known, cell_count(model_stack_top(stack) - lowest)));
+	table_add(table, cell_if(is_known && range_size(stack->container),
 				 cell_change((int64_t)lowest - (int64_t)stack->container.start)));
 }
 
@@ -54,8 +58,11 @@ void guest_report_written_stacks(struct guest *guest, const struct stack_writes 
 		if (stack->is_used)
 			add_stack(guest, table, stack);
 		if (stack->is_used && writes)
-			add_written(table, stack, stack_writes_lowest(writes, stack));
+			add_written(table, stack, writes);
 	}
+	if (writes && !stack_writes_are_known(writes))
+		table_add_note(table,
+			       "what was written is unknown: the recording lacks the run's start");
 	if (reader_missed_alloca(guest->replay->recording->reader))
 		table_add_note(table, "a stack may be deeper: this older recording lacks the size "
 				      "of an alloca or variable-length array");
