@@ -55,6 +55,7 @@ report() {
 @test "coherence misses are charged to the data, and shown only where there are several cores" {
 	report mprofiler locks '[.rows[] | select(.coherencemisses > 0) | .kind] == ["read"]' --by kind
 	report mprofiler locks '.rows[0].coherencemisses > 500' --by object --where 'object == "ticket_sum"'
+	report profiler locks '.totals.coherencemisses == $s.coherencemisses'
 	cp locks.elf one.elf
 	record one 1
 	report mprofiler one '.totals | has("coherencemisses") | not' --by function

@@ -21,31 +21,33 @@ static void add_metric(struct flat_row *metrics, const char *name, uint64_t valu
 	metrics->values[metrics->count++] = value;
 }
 
-static void add_totals(struct flat_row *metrics, const struct totals *totals)
+static void add_totals(struct flat_row *metrics, const struct totals *totals, bool has_cores)
 {
 	add_metric(metrics, "cycles", totals_cycles(totals));
 	add_metric(metrics, "instructions", totals->instructions);
 	for (const struct metric *metric = all_metrics; metric < all_metrics + metric_count;
 	     metric++)
-		if (metric != metric_named("cycles"))
+		if (metric != metric_named("cycles") &&
+		    (has_cores || !(metric->flags & METRIC_OF_CORES)))
 			add_metric(metrics, metric->name,
 				   measure_of((struct measure){ metric->name, metric }, totals));
 }
 
-static struct flat_row metrics_of(const struct profile_row *row)
+static struct flat_row metrics_of(const struct profile *profile, const struct profile_row *row)
 {
 	struct flat_row metrics = { 0 };
 
 	add_metric(&metrics, "calls", row->calls);
 	add_metric(&metrics, "inclusive_cycles", totals_cycles(&row->inclusive));
-	add_totals(&metrics, &row->self);
+	add_totals(&metrics, &row->self, replay_has_cores(profile->replay));
 	return metrics;
 }
 
 static bool put_for_programs(const struct profile *profile, enum table_format format, FILE *out,
 			     struct error *err)
 {
-	struct flat_row metrics = metrics_of(&(struct profile_row){ .self = profile->totals });
+	struct flat_row metrics =
+		metrics_of(profile, &(struct profile_row){ .self = profile->totals });
 	struct table table = { 0 };
 	bool printed;
 
@@ -61,7 +63,7 @@ static bool put_for_programs(const struct profile *profile, enum table_format fo
 		table_add(&table, cell_text(function->name));
 		table_add(&table,
 			  function->symbol ? cell_address(function->symbol->address) : cell_none());
-		metrics = metrics_of(&profile->rows[i]);
+		metrics = metrics_of(profile, &profile->rows[i]);
 		for (size_t j = 0; j < metrics.count; j++)
 			table_add(&table, cell_count(metrics.values[j]));
 	}
