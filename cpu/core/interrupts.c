@@ -208,5 +208,7 @@ void power_report_sleep(struct cpu *cpu)
 	cpu->power.slept = 0;
 	if (is_timed(cpu))
 		pipeline_idle(&cpu->config.timing, &cpu->pipeline, cycles);
+	cycles -= min_u64(cycles, cpu->power.slept_earlier);
+	cpu->power.slept_earlier = 0;
 	RECORD(cpu, TRACE_IDLE, (uint32_t)cycles, (uint32_t)(cycles >> 32));
 }

@@ -11,7 +11,8 @@ enum pmr_bits { PMR_DOZE = 1 << 4, PMR_SLEEP = 1 << 5, PMR_SUSPEND = 1 << 7, PMR
 
 struct power {
 	uint32_t pmr;
-	uint64_t slept;	      /* cycles that the recording and the pipeline have not been told of */
+	uint64_t slept; /* cycles that the recording and the pipeline have not been told of */
+	uint64_t slept_earlier; /* of those, the ones before a restore, which no recording gets */
 	uint64_t woke_before; /* the number of the first instruction after the last sleep, from 1 */
 };
 

@@ -136,6 +136,7 @@ static void announce_core(struct cpu *cpu)
 	struct cpu *before = cluster_make_current(cpu);
 
 	end_block(cpu);
+	cpu->power.slept_earlier = cpu->power.slept;
 	RECORD(cpu, TRACE_RESTORED, (uint32_t)cpu->clock->now, (uint32_t)(cpu->clock->now >> 32));
 	record_address_space(cpu);
 	RECORD(cpu, TRACE_STACK, cpu->gpr[STACK_POINTER]);

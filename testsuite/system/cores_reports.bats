@@ -188,3 +188,15 @@ report() {
 	report mprofiler part '[.rows | group_by(.cpu)[] | map(.interval) | max] as $ends |
 		all($ends[]; . <= $s.cycles - 2000 and . > $s.cycles - 2500)' --by cpu,interval --interval 100
 }
+
+@test "a core that is restored asleep has only the rest of its sleep in the recording" {
+	run -123 sim -q -f "$CORES/board.cfg" --cores=3 --max-cycles=2500 --save=snapshot ring.elf
+	cp ring.elf rest.elf
+	record rest 3 --restore=snapshot
+	for other in '' ,function ,line ,context ,block ,object ,task; do
+		report mprofiler rest '[.rows | group_by(.cpu)[] | map(.cycles) | add] as $cycles |
+			($cycles | length) == 3 and all($cycles[]; . - ($s.cycles - 2500) | fabs < 20)' --by "cpu$other"
+	done
+	report profiler rest '.totals.idle > 30000'
+	report profiler rest '.totals.idle > 10000' --where 'cpu == 2'
+}

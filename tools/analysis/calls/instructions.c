@@ -20,6 +20,7 @@ struct position {
 	struct code_record *pending; /* the code whose exit's target has not run yet */
 	struct code_record kept;     /* a copy, for when the pending code is in another chunk */
 	uint32_t last_insn, last_flags;
+	bool has_run;
 	bool slot_is_due;
 };
 
@@ -165,6 +166,7 @@ static void note_latest(struct instructions *table)
 		return;
 	table->at->last_insn = numbers_of(table, record)[record->count - 1];
 	table->at->last_flags = record->flags;
+	table->at->has_run = true;
 	table->latest = NULL;
 }
 
@@ -206,7 +208,7 @@ static void see_event(void *self, const struct trace_event *event)
 		take_exception(table, event->values[1]);
 	else if (event->kind == TRACE_CORE)
 		table->at = &table->cores[event->values[0]];
-	else if (event->kind == TRACE_IDLE && table->all.count)
+	else if (event->kind == TRACE_IDLE && table->at->has_run)
 		insn_numbered(table, table->at->last_insn)->cost.cycles[CAUSE_IDLE] +=
 			trace_idle_cycles(event);
 }

@@ -239,6 +239,25 @@ static void note_last_insn(struct aggregator *aggregator, uint32_t core)
 	       count * sizeof(int64_t));
 }
 
+/* A core that is restored asleep has no last instruction, so it gets one that no program has. */
+static void make_up_last_insn(struct aggregator *aggregator, struct last_insn *last_insn)
+{
+	static const uint32_t word;
+	static const uint8_t no_access;
+	struct access access = { .block = &last_insn->block };
+
+	last_insn->block = (struct trace_block){ .pc = UINT32_MAX - 3,
+						 .physical_pc = UINT32_MAX - 3,
+						 .flags = BLOCK_SUPERVISOR,
+						 .insn_count = 1,
+						 .words = &word,
+						 .accesses = &no_access };
+	if (aggregator->pool.code_key_count)
+		access.origin = names_origin(aggregator->grouper->env.names, access.block);
+	grouper_code_values(aggregator->grouper, &access, last_insn->code_values);
+	take_state(aggregator);
+}
+
 /* A sleep that spans several intervals is shared among them. */
 static void count_sleep(struct aggregator *aggregator, uint64_t cycles)
 {
@@ -250,7 +269,7 @@ static void count_sleep(struct aggregator *aggregator, uint64_t cycles)
 				 .state = aggregator->pool.state };
 
 	access.address = access.pc = block->pc + 4 * access.insn;
-	for (uint64_t part; cycles && block->insn_count; cycles -= part) {
+	for (uint64_t part; cycles; cycles -= part) {
 		uint32_t row;
 
 		access.cycle = aggregator->replay->cycle - cycles;
@@ -273,7 +292,11 @@ static void take_event(void *self, const struct trace_event *event)
 		aggregator->pool.state = aggregator->last_insns[aggregator->replay->core].state;
 	}
 	if (event->kind == TRACE_IDLE) {
+		struct last_insn *last_insn = &aggregator->last_insns[aggregator->replay->core];
+
 		note_last_insn(aggregator, aggregator->replay->core);
+		if (!last_insn->block.insn_count)
+			make_up_last_insn(aggregator, last_insn);
 		count_sleep(aggregator, trace_idle_cycles(event));
 	}
 }
