@@ -188,7 +188,7 @@ static void open_prefix(struct translator *translator, struct stop_point stop)
 	const uint32_t *addresses = block_addresses(translator);
 	const uint32_t *values;
 
-	if (!cpu->recorder || !stop.done)
+	if (!cpu->recorder || !stop.translation || !stop.done)
 		return;
 	values = addresses + count_accesses(stop.translation->insns, stop.translation->count);
 	block_start(block, stop.translation->key.pc, physical_pc(&stop.translation->key),

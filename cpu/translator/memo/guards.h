@@ -112,10 +112,9 @@ static inline void guards_hide(struct guards *guards, struct timed_memory *memor
 	struct cache *cache = &memory->dcache;
 	uint32_t *recent =
 		&cache->recent[memory->dcache_missed >> cache->line_bits & (cache->sets - 1)];
+	bool hides = guards->hides && key & key_flag(KEY_REFILLING + SIDE_DATA);
 
-	guards->hidden = key >> (KEY_REFILLING + SIDE_DATA) & guards->hides
-				 ? recent
-				 : &guards->nothing_hidden;
+	guards->hidden = hides ? recent : &guards->nothing_hidden;
 	guards->hidden_line = *guards->hidden;
 	*guards->hidden = CACHE_NO_LINE;
 }

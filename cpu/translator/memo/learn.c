@@ -39,7 +39,7 @@ static uint32_t add_node(struct tree_builder *builder, uint32_t request, uint8_t
 				  .paddr = paddr };
 
 	assert(node.position < MEMO_MAX_REQUESTS);
-	if (miss && node.position < miss->position)
+	if (builder->history && node.position < miss->position)
 		node.response = builder->history[node.position];
 	else if (miss && node.position == miss->position)
 		node.response = builder->miss.response;

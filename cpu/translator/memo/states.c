@@ -38,8 +38,8 @@ uint64_t memo_number_state(struct memo *memo, struct memo_state *state)
 							  &state->pipeline, memo->slowest_delay);
 	memo->crowded |= number + 4 >= MEMO_MAX_STATES;
 	return (uint64_t)((number + 1) * SCATTER % MEMO_STATE_SLOTS) * MEMO_BUCKET_BYTES |
-	       (uint64_t)state->facts.is_refilling[SIDE_FETCH] << (KEY_REFILLING + SIDE_FETCH) |
-	       (uint64_t)state->facts.is_refilling[SIDE_DATA] << (KEY_REFILLING + SIDE_DATA);
+	       (state->facts.is_refilling[SIDE_FETCH] ? key_flag(KEY_REFILLING + SIDE_FETCH) : 0) |
+	       (state->facts.is_refilling[SIDE_DATA] ? key_flag(KEY_REFILLING + SIDE_DATA) : 0);
 }
 
 static uint32_t state_number(uint64_t key)

@@ -218,11 +218,9 @@ void emit_exits(struct emission *e)
 	translation->exits[EXIT_TAKEN].target_pc = pc + 4 * e->ir->jump + jump->immediate;
 	if (insn_info(jump)->opclass == OPCLASS_BRANCH)
 		emit_branch_exits(e, insn_info(jump)->variant);
-	else if (e->ir->slot_is_apart)
-		emit_exit(e, EXIT_TAKEN, false);
-	else if (jumps_by_register(e->ir))
+	else if (jumps_by_register(e->ir) && !e->ir->slot_is_apart)
 		emit_register_exit(e, jump);
-	else if (insn_info(jump)->variant == JUMP_LINK && pairs_calls(e))
+	else if (insn_info(jump)->variant == JUMP_LINK && pairs_calls(e) && !e->ir->slot_is_apart)
 		emit_direct_call(e);
 	else
 		emit_exit(e, EXIT_TAKEN, false);
