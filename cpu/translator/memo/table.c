@@ -48,7 +48,7 @@ static void take_uses(struct memo *memo, uint32_t bucket, struct memo_entry *ent
 
 /*
  * Replaces the bucket's entry that has been used less. The other one ages, lest it keep its place
- * long after its time. Engines try the first entry first.
+ * long after its time.
  */
 static void publish(struct memo *memo, const struct memo_tree *tree)
 {
@@ -130,11 +130,17 @@ static ALWAYS_INLINE struct memo_leaf *time_by_tree(struct memo *memo,
 	return leaf;
 }
 
-/* Translated code has looked here too, but not for a key that has changed since. */
+/* Engines try a bucket's first entry first, so that place goes to the one that is used more. */
 static struct memo_entry *find_copy(struct memo *memo, const struct memo_block *block)
 {
 	struct memo_entry *entries = memo->table[bucket_index(block)].entries;
 
+	if (entries[1].key == block->key && entries[1].uses > entries[0].uses) {
+		const struct memo_entry first = entries[0];
+
+		entries[0] = entries[1];
+		entries[1] = first;
+	}
 	for (uint32_t i = 0; i < ARRAY_LENGTH(memo->table->entries); i++)
 		if (entries[i].key == block->key)
 			return &entries[i];

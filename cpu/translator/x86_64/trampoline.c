@@ -5,7 +5,7 @@
 
 typedef uint32_t enter_function(struct translator *translator, const void *code);
 
-enum { MAX_PENDING_CALLS = 1024, STACK_ALIGNMENT = 16 };
+enum { MAX_PENDING_CALLS = 1024, STACK_ALIGNMENT = 16, USES_BETWEEN_SWAPS = 128 };
 
 static const enum x86_reg callee_saved[] = { RBX, RBP, R12, R13, R14, R15 };
 
@@ -182,16 +182,21 @@ static void emit_guard_trampoline(struct translator *translator, struct assemble
 static void emit_timing_trampoline(struct translator *translator, struct assembler *x)
 {
 	int64_t second = offsetof(struct memo_bucket, entries[1]);
-	uint32_t absent;
+	int64_t uses = second + (int64_t)offsetof(struct memo_entry, uses);
+	uint32_t to_c[2];
 
 	align_code(translator);
 	translator->trampolines.time_block = x->position;
 	x86_op64(x, LEA, RCX, indexed(REG_CPU, RCX, 0, memo_table_offset(translator)));
 	x86_alu(x, CMP, QWORD, reg(REG_KEY), indexed(RCX, RAX, 0, second));
-	absent = x86_jump(x, IF_NOT_EQUAL, 0);
+	to_c[0] = x86_jump(x, IF_NOT_EQUAL, 0);
+	/* Now and then, C sees whether the two entries should change places. */
+	x86_test(x, BYTE, indexed(RCX, RAX, 0, uses), USES_BETWEEN_SWAPS - 1);
+	to_c[1] = x86_jump(x, IF_EQUAL, 0);
 	x86_alu(x, ADD, DWORD, reg(RAX), imm((uint32_t)second));
 	x86_return(x);
-	x86_retarget(x, absent, x->position);
+	x86_retarget(x, to_c[0], x->position);
+	x86_retarget(x, to_c[1], x->position);
 	push_caller_saved(x);
 	x86_push(x, RCX);
 	x86_op64(x, LEA, RSI, at(RCX, -memo_table_offset(translator)));
