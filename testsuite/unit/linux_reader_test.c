@@ -20,6 +20,14 @@ static const uint8_t *locate_physical(void *self, uint32_t address, uint32_t siz
 	return (uint64_t)address + size <= RAM_BYTES ? fixture->ram + address : NULL;
 }
 
+/* COREID is the only one that is read. */
+static uint32_t spr(void *self, uint32_t number)
+{
+	(void)self;
+	(void)number;
+	return 0;
+}
+
 /* A kernel in which every structure has a word for every member. */
 static int set_up(void **state)
 {
@@ -27,7 +35,9 @@ static int set_up(void **state)
 
 	if (!fixture)
 		return -1;
-	fixture->guest = (struct os_guest){ .self = fixture, .locate_physical = locate_physical };
+	fixture->guest = (struct os_guest){ .self = fixture,
+					    .locate_physical = locate_physical,
+					    .spr = spr };
 	fixture->kernel.guest = &fixture->guest;
 	for (uint32_t i = 0; i < MEMBER_COUNT; i++)
 		fixture->kernel.offsets[i] = 4 * i;

@@ -267,9 +267,11 @@ static int by_cost(const void *left, const void *right)
 static void summarize(struct sharing *sharing, const struct shared_line *line, uint32_t physical)
 {
 	struct line_summary summary = { .physical = physical, .line = line };
-	const struct line_use *busiest = &sharing->uses.items[line->uses];
+	const struct line_use *busiest = use_at(sharing, line->uses);
 	bool is_shared = false;
 
+	if (!busiest)
+		return;
 	for (const struct line_use *use = use_at(sharing, line->uses); use;
 	     use = use_at(sharing, use->next)) {
 		is_shared |= use->user != busiest->user;

@@ -366,11 +366,12 @@ static const struct hook {
 
 _Static_assert(sizeof(hooks) / sizeof(*hooks) == TRACKER_HOOKS, "each hook has an address");
 
+/* A further core has no task until its first switch, but may already wake those of others. */
 void tracker_see_hook(struct tracker *tracker, uint32_t pc)
 {
-	for (size_t i = 0; i < TRACKER_HOOKS && pc >= LINUX_BASE; i++)
+	for (size_t i = 0; i < TRACKER_HOOKS && pc >= LINUX_BASE && tracker->task_count; i++)
 		if (tracker->hooks[i] == pc &&
-		    (running_task(tracker) || hooks[i].see == see_enqueue) && tracker->task_count)
+		    (hooks[i].see == see_enqueue || running_task(tracker)))
 			hooks[i].see(tracker);
 }
 
