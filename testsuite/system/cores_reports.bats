@@ -197,6 +197,6 @@ report() {
 		report mprofiler rest '[.rows | group_by(.cpu)[] | map(.cycles) | add] as $cycles |
 			($cycles | length) == 3 and all($cycles[]; . - ($s.cycles - 2500) | fabs < 20)' --by "cpu$other"
 	done
-	report profiler rest '.totals.idle > 30000'
+	report profiler rest '.totals.idle > 30000 and [.rows[] | select(.idle > 0) | .function] == ["park"]'
 	report profiler rest '.totals.idle > 10000' --where 'cpu == 2'
 }

@@ -285,6 +285,11 @@ void model_see_event(struct guest_model *model, const struct trace_event *event)
 	case TRACE_CORE:
 		model_select_core(model, event->values[0]);
 		return;
+	case TRACE_IDLE:
+		/* A core that is restored asleep has had no block to arrive at. */
+		if (model->thread && model->flow->is_first && !model->flow->stack)
+			tasks_choose(model);
+		return;
 	case TRACE_STACK:
 		if (event->values[0] == model->sp)
 			return;

@@ -293,6 +293,7 @@ void call_stacks_select_core(struct call_stacks *stacks, uint32_t core)
 	stacks->level = next->level;
 	stacks->now = next->now;
 	stacks->running = next->flow ? stack_of(stacks, next->flow, next->level) : NULL;
+	stacks->context = CONTEXT_ROOT;
 	if (stacks->running)
 		note_top(stacks);
 }

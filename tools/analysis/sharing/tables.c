@@ -387,7 +387,8 @@ static enum verdict judge_object(const struct sharing *sharing, const struct obj
 static void list_objects(const struct sharing *sharing, const struct sharing_request *request,
 			 struct table *table)
 {
-	VECTOR(struct object_summary) objects = { 0 };
+	const uint32_t count = guest_count(sharing->guest, ENTITY_OBJECT);
+	struct object_summary *objects = must_calloc(count, sizeof(*objects));
 	struct sharing_counts totals = { 0 };
 
 	table->title = "Objects and heap sites in such lines";
@@ -401,7 +402,7 @@ static void list_objects(const struct sharing *sharing, const struct sharing_req
 		sharing_counts_add(&totals, &at->counts);
 		for (const struct line_use *use = use_at(sharing, at->line->uses); use;
 		     use = use_at(sharing, use->next)) {
-			struct object_summary *object = must_at(&objects, object_of(sharing, use));
+			struct object_summary *object = &objects[object_of(sharing, use)];
 
 			object->number = object_of(sharing, use);
 			object->costliest = object->costliest ? object->costliest : at;
@@ -412,9 +413,8 @@ static void list_objects(const struct sharing *sharing, const struct sharing_req
 				  use->counts.writes);
 		}
 	}
-	vector_sort(&objects, by_object_cost);
-	for (struct object_summary *at = objects.items; at < vector_end(&objects) && at->lines;
-	     at++) {
+	qsort(objects, count, sizeof(*objects), by_object_cost);
+	for (struct object_summary *at = objects; at < objects + count && at->lines; at++) {
 		table_add(table, cell_text(guest_name(sharing->guest, ENTITY_OBJECT, at->number)));
 		table_add(table, verdict_cell(judge_object(sharing, at)));
 		table_add(table, cell_count(at->lines));
@@ -422,7 +422,7 @@ static void list_objects(const struct sharing *sharing, const struct sharing_req
 		add_counts(table, &at->counts);
 		users_free(&at->users);
 	}
-	vector_free(&objects);
+	free(objects);
 	set_totals(table, &totals);
 	sort_and_keep(table, request, NULL);
 }
