@@ -1,11 +1,9 @@
 /*
  * The trampolines that a failed guard calls, with the physical address in EAX and the struct guard
- * in ECX. For LRU caches of one, two and four ways they make the usual early look-ups themselves,
- * exactly as cpu/translator/memo/early.c does, in a quarter of the instructions. They leave the
- * rest to that code, before they have changed anything.
+ * in ECX. For direct-mapped caches, and LRU caches of two and four ways, they make the usual early
+ * look-ups themselves, exactly as cpu/translator/memo/early.c does, in a quarter of the
+ * instructions. They leave the rest to that code, before they have changed anything.
  */
-#include <assert.h>
-
 #include "cpu/translator/x86_64/emit.h"
 
 #define REG_LINE RDX
@@ -100,7 +98,7 @@ static void find_line_and_set(const struct look_up_code *c)
 	x86_alu(c->x, AND, DWORD, reg(REG_SET), imm(c->cache->sets - 1));
 }
 
-/* guards_reveal. Leaves the address of the struct guards in REG_LOG, and overwrites RCX. */
+/* guards_reveal. Leaves the address of the struct guards in REG_LOG. Overwrites both registers. */
 static void reveal(const struct look_up_code *c, enum x86_reg pointer, enum x86_reg line)
 {
 	x86_mov64(c->x, REG_LOG, (uintptr_t)c->guards);
@@ -194,15 +192,17 @@ static void log_look_up(const struct look_up_code *c, enum x86_reg spare)
 	x86_mov(x, DWORD, LOGGED(undo.place), reg(REG_PLACE));
 	copy(c, DWORD, LOGGED(undo.line), line_in_place(c), spare);
 	copy(c, DWORD, LOGGED(missed), missed(c), spare);
-	if (cache->ways == 1)
+	if (cache->exact && cache->ways == 1)
 		return;
 	copy(c, DWORD, LOGGED(undo.promoted.set), member(c, &cache->promoted.set), spare);
 	copy(c, DWORD, LOGGED(undo.promoted.way), member(c, &cache->promoted.way), spare);
-	if (cache->ways == 2)
+	if (cache_is_simple(cache))
 		return;
 	copy(c, DWORD, LOGGED(undo.promoted.age), member(c, &cache->promoted.age), spare);
-	copy(c, DWORD, LOGGED(undo.ages), ages_of_set(c), spare);
+	copy(c, (enum x86_size)cache->ways, LOGGED(undo.ages), ages_of_set(c), spare);
 	copy(c, BYTE, LOGGED(undo.has_own_order), member(c, &cache->has_own_order), spare);
+	if (!cache->exact)
+		copy(c, DWORD, LOGGED(undo.recent), recent(c), spare);
 }
 
 /* Makes the place the most recent of its set, but for `recent`. Overwrites RAX and REG_PLACE. */
@@ -212,6 +212,8 @@ static void reorder(const struct look_up_code *c, struct x86_operand promoted_se
 	struct x86_operand age = element(c, cache->ages, REG_PLACE, 1);
 	struct assembler *x = c->x;
 
+	if (!cache->exact)
+		x86_mov(x, BYTE, age, imm(cache->top_age));
 	if (cache->ways == 1)
 		return;
 	if (cache->ways == 2) {
@@ -302,7 +304,7 @@ static void emit_miss(const struct look_up_code *c)
 	x86_alu(x, AND, DWORD, reg(RAX), imm(~3U));
 	x86_mov(x, DWORD, missed(c), reg(RAX));
 	x86_mov(x, DWORD, line_in_place(c), reg(REG_LINE));
-	if (c->cache->ways > 2)
+	if (!cache_is_simple(c->cache))
 		x86_mov(x, BYTE, member(c, &c->cache->has_own_order), imm(true));
 	reorder(c, imm(CACHE_NO_SET));
 	if (c->side == SIDE_DATA && c->guards->hides)
@@ -352,8 +354,8 @@ static void emit_target_look_up(const struct look_up_code *c)
 
 static bool has_quick_look_up(const struct cache *cache)
 {
-	return cache->exact && cache->lines == cache->few_lines &&
-	       (cache->ways <= 2 || cache->ways == 4);
+	return cache->lines == cache->few_lines &&
+	       (cache->ways == 1 || (cache->exact && (cache->ways == 2 || cache->ways == 4)));
 }
 
 uint32_t emit_early_look_up(struct translator *translator, enum guard_kind kind, uint32_t handler)
