@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cpu/core/state.h"
 #include "cpu/isa/abi.h"
 #include "cpu/isa/spr.h"
 #include "cpu/translator/translator.h"
@@ -286,8 +287,18 @@ void rig_destroy(struct rig *rig)
 	free(rig);
 }
 
+struct bytes rig_save(struct rig *rig)
+{
+	struct bytes state = { 0 };
+	struct snapshot snapshot = snapshot_saving(&state, &rig->clock);
+
+	cpu_snapshot(rig->cpu, &snapshot);
+	assert_true(snapshot_finish(&snapshot));
+	return state;
+}
+
 struct comparison {
-	const struct rig *expected, *actual;
+	struct rig *expected, *actual;
 	bool explain;
 	uint32_t differences;
 };
@@ -364,6 +375,19 @@ static void compare_cache(struct comparison *c, bool for_code)
 	compare(c, "promoted way", for_code, expected->promoted.way, actual->promoted.way);
 }
 
+/* A snapshot also has what shows only later, such as the pipeline and the refills. */
+static void compare_snapshots(struct comparison *c)
+{
+	struct bytes expected = rig_save(c->expected);
+	struct bytes actual = rig_save(c->actual);
+
+	compare(c, "snapshot's size", 0, expected.size, actual.size);
+	for (uint32_t i = 0; i < min_u64(expected.size, actual.size); i++)
+		compare(c, "snapshot's byte", i, expected.data[i], actual.data[i]);
+	bytes_free(&expected);
+	bytes_free(&actual);
+}
+
 static void compare_recording(struct comparison *c, uint32_t index)
 {
 	static const char *const names[RECORDING_COUNT] = {
@@ -388,7 +412,7 @@ static void compare_recording(struct comparison *c, uint32_t index)
 	fclose(actual);
 }
 
-bool rigs_agree(const struct rig *expected, const struct rig *actual, bool explain)
+bool rigs_agree(struct rig *expected, struct rig *actual, bool explain)
 {
 	struct comparison c = { expected, actual, explain, 0 };
 
@@ -396,6 +420,7 @@ bool rigs_agree(const struct rig *expected, const struct rig *actual, bool expla
 	compare_registers(&c);
 	compare_cache(&c, true);
 	compare_cache(&c, false);
+	compare_snapshots(&c);
 	for (uint32_t i = 0; i < PART_DEVICE; i++)
 		compare_memory(&c, &expected->scenario->parts[i]);
 	for (uint32_t i = 0; i < RECORDING_COUNT && expected->folder[0] && actual->folder[0]; i++)

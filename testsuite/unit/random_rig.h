@@ -46,7 +46,10 @@ bool rig_run(struct rig *rig, uint64_t cycle_limit, uint64_t instruction_limit);
 /* Completes the files, if there are any. The rig cannot run afterwards. */
 void rig_end_recording(struct rig *rig);
 
+/* The processor's part of a snapshot. The caller frees it. */
+struct bytes rig_save(struct rig *rig);
+
 /* Compares all that can be seen, the files too if both have them. Prints what differs if asked. */
-bool rigs_agree(const struct rig *expected, const struct rig *actual, bool explain);
+bool rigs_agree(struct rig *expected, struct rig *actual, bool explain);
 
 #endif

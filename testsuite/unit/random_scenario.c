@@ -213,7 +213,7 @@ static void crowd(struct seeded *random, struct cache_config *cache, uint32_t se
 {
 	cache->enabled = true;
 	cache->sets = power_of_two(random, set_exponents);
-	cache->ways = coin(random) ? 2 : power_of_two(random, 4);
+	cache->ways = coin(random) ? 2 : power_of_two(random, seeded_one_in(random, 4) ? 6 : 3);
 }
 
 struct scenario crowded_scenario(uint64_t seed)

@@ -12,16 +12,6 @@
 
 enum { DEFAULT_SEEDS = 100, INSTRUCTIONS = 8000, CYCLES = 100 * INSTRUCTIONS };
 
-static struct bytes save(struct rig *rig)
-{
-	struct bytes state = { 0 };
-	struct snapshot snapshot = snapshot_saving(&state, &rig->clock);
-
-	cpu_snapshot(rig->cpu, &snapshot);
-	assert_true(snapshot_finish(&snapshot));
-	return state;
-}
-
 static bool load(struct rig *rig, const struct bytes *state)
 {
 	struct snapshot snapshot = snapshot_loading(cursor_over(state), &rig->clock);
@@ -34,7 +24,7 @@ static void move_to_new_processor(struct rig *rig, enum engine engine)
 {
 	const struct cpu_wiring wiring = { &rig->bus, &rig->clock, .host = rig->cpu->host };
 	struct cpu_config config = rig->cpu->config;
-	struct bytes state = save(rig);
+	struct bytes state = rig_save(rig);
 	struct error err;
 
 	cpu_destroy(rig->cpu);
@@ -83,7 +73,7 @@ static void damaged_processors_are_refused_or_run(void **state)
 		struct bytes good;
 
 		rig_run(rig, CYCLES, 1 + seeded_below(&random, 2000));
-		good = save(rig);
+		good = rig_save(rig);
 		for (uint64_t now = rig->clock.now, i = 0; i < 20; i++) {
 			struct bytes bad = damaged_copy(&good, &random);
 			bool accepted;
