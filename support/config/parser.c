@@ -21,10 +21,11 @@ struct config_parser {
 	struct error *err;
 	struct lexer lexer;
 	struct token token;
-	uint32_t warnings, sections;
-	uint32_t exempt_sections; /* those of a type with a limit of its own */
-	struct section *outer;	  /* the section being read */
-	struct section *section;  /* where settings go: `outer`, or one of its blocks */
+	uint32_t warnings;
+	uint32_t sections;			     /* of the types that share MAX_SECTIONS */
+	uint32_t sections_of_type[CONFIG_MAX_TYPES]; /* for those with a limit of their own */
+	struct section *outer;			     /* the section being read */
+	struct section *section; /* where settings go: `outer`, or one of its blocks */
 	bool has_blocks;
 	int64_t unit;		       /* of the block being read, if the section has units */
 	const struct section *invalid; /* has a bad value, which matters unless it is turned off */
@@ -249,11 +250,17 @@ static bool skip_unknown_key(struct config_parser *parser)
 static bool count_section(struct config_parser *parser, const struct section_type *type,
 			  uint32_t line)
 {
-	uint32_t most = type->most ? type->most : MAX_SECTIONS;
+	size_t index = 0;
 
-	return ++*(type->most ? &parser->exempt_sections : &parser->sections) <= most ||
-	       fail(parser->err, "%s:%" PRIu32 ": more than %" PRIu32 " sections", parser->name,
-		    line, most);
+	if (!type->most)
+		return ++parser->sections <= MAX_SECTIONS ||
+		       fail(parser->err, "%s:%" PRIu32 ": more than %d sections", parser->name,
+			    line, MAX_SECTIONS);
+	while (parser->config->types[index] != type)
+		index++;
+	return ++parser->sections_of_type[index] <= type->most ||
+	       fail(parser->err, "%s:%" PRIu32 ": too many sections '%s'; the limit is %" PRIu32,
+		    parser->name, line, type->name, type->most);
 }
 
 /*

@@ -50,6 +50,18 @@ setup() {
 	refuses 'more than 4096 sections' capped sim -f endless.cfg app.elf
 }
 
+@test "a type of section with a limit of its own is counted alone" {
+	cat >own.cfg <<-END
+		section memory size = 1M end
+		section registers name = bank baseaddr = 0x80000000 size = 4K end
+		section register address = 0x80000000 end
+		section sifive_test baseaddr = 0x96000000 end
+	END
+	run -3 capped sim -q -f own.cfg app.elf
+	echo 'section sifive_test baseaddr = 0x97000000 end' >>own.cfg
+	refuses "own.cfg:5: too many sections 'sifive_test'; the limit is 1" capped sim -f own.cfg app.elf
+}
+
 @test "a UART script's texts are bounded" {
 	refuses '1 to 1024 bytes' capped sim --expect="$(many 1025 x)" app.elf
 	yes 'reject x' | head -n 65 >script
