@@ -581,6 +581,9 @@ void cluster_snapshot(struct cluster *cluster, struct snapshot *snapshot)
 	snapshot_part(snapshot, "schedule");
 	SNAPSHOT_NUMBER(snapshot, "running", running, cluster->count - 1);
 	snapshot_fields(snapshot, fields, cluster);
+	/* It cannot be found anew here, as the sleeping cores' ticks are scheduled only afterwards.
+	 */
+	SNAPSHOT_NUMBER(snapshot, "horizon", cluster->horizon, NEVER);
 	SNAPSHOT_NUMBER(snapshot, "is_short", cluster->is_short, 1);
 	SNAPSHOT_NUMBER(snapshot, "is_contended", cluster->is_contended,
 			shares_bus(cluster->running));
@@ -595,6 +598,5 @@ void cluster_snapshot(struct cluster *cluster, struct snapshot *snapshot)
 	*cluster->current = cluster->running = cluster->cores[running];
 	cluster->quiet_disturbances = NEVER;
 	swa_log_clear(cluster->running);
-	find_horizon(cluster);
 	prepare_engine(cluster);
 }

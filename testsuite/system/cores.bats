@@ -169,6 +169,11 @@ stuck() {
 	[[ $output == *cpu.cores* ]]
 }
 
+@test "restoring keeps the schedule while cores doze until their ticks" {
+	cores_guest dozers.elf dozers
+	resumes_alike 1 4 /dev/null -f "$CORES/board.cfg" --cores=3 --schedule-seed=7 dozers.elf
+}
+
 @test "the board gets an ompic, and a device tree that gives the same board" {
 	need_fdt=$(sim --board=virt --cores=4 --dump-dtb=four.dtb 2>&1) || skip "$need_fdt"
 	sim --board=four.dtb --timing=off --dump-config >four.cfg
