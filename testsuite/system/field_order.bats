@@ -94,6 +94,53 @@ array_program() {
 	jq_strict '.rows[0].struct == "node"' order.json
 }
 
+# keeps FIELD REASON: of the struct below, whose cold first fields would otherwise go to the end.
+# Standard input has more of the program, with a function `other`.
+keeps() {
+	array_program
+	sed -i 's/^void start(void)/void other(void);\n&/; s/^for (int round/other();\n&/' app.c
+	sed -i '1i struct base { int count; };' app.c
+	cat >>app.c
+	check_prediction "${FIRST:-int link}" 'int kind' 'int gap[7]' 'int first' 'int more[8]' 'int second' \
+		'int rest[7]' 'int third' 'int spare[4]' 'int last'
+	jq_strict --arg field "$1" --arg reason "$2" '
+		(.rows | map(.field) | index($field)) as $last
+		| all(.rows[:$last + 1][]; .offset == .old_offset)
+		and (.note | contains("item keeps its order up to \($field), as \($reason)"))' order.json
+}
+
+@test "a header that the declarations show to be shared stays in place" {
+	keeps kind 'struct header begins' <<-'END'
+		struct header { int link, kind; };
+		void other(void) { ((volatile struct header *)items)->kind = 1; }
+	END
+	keeps kind 'union any overlays' <<-'END'
+		union any { struct { int next, tag; char more; } head; struct item item; };
+		void other(void) { ((volatile union any *)items)->head.tag = 1; }
+	END
+	FIRST='struct base link' keeps link 'a pointer to the first member' <<<'void other(void) {}'
+}
+
+@test "fields that the run reached by a cast or from assembly stay in place" {
+	keeps kind 'the same instructions use that part of thing' <<-'END'
+		struct thing { int next, tag; } thing;
+		__attribute__((noipa)) int tag_of(volatile void *any) { return ((int *)any)[1]; }
+		void other(void) { tag_of(&thing), tag_of(items); }
+	END
+	keeps kind 'save, which is assembly' <<-'END'
+		asm(".section .text.save, \"ax\"; .type save, @function; save: l.jr r9; l.sw 4(r3), r1; .size save, 8; .text");
+		void save(volatile void *);
+		void other(void) { save(items); }
+	END
+}
+
+@test "an array of one element at the end stays last" {
+	array_program
+	sed -i 's/\.third/&[0]/' app.c
+	check_prediction 'int first' 'int gap[8]' 'int second' 'int more[13]' 'int third[1]'
+	jq_strict '.rows[-1] | .field == "third" and .offset == .old_offset' order.json
+}
+
 @test "--field-order says why it predicts nothing" {
 	array_program '__attribute__((packed))'
 	echo 'char first; int second, gap[20], third;' >fields.h

@@ -65,7 +65,7 @@ static bool stays_first(const struct shape_member *member)
 }
 
 bool struct_fields_read(struct struct_fields *fields, const struct struct_shape *shape,
-			struct error *why)
+			const struct field_pins *pins, struct error *why)
 {
 	uint32_t end = 0;
 
@@ -82,9 +82,11 @@ bool struct_fields_read(struct struct_fields *fields, const struct struct_shape 
 		if (round_up(end, field->alignment) != field->offset)
 			return fail(why, "it is packed, or aligns its members in its own way");
 		end = field->offset + field->size;
+		if (field->offset < pins->bytes)
+			fields->first_free = (uint32_t)max_u64(fields->first_free, i + 1);
 	}
 	fields->size = round_up(end, fields->alignment);
-	fields->end_free = (uint32_t)fields->fields.count - !vector_last(&fields->fields)->size;
+	fields->end_free = (uint32_t)fields->fields.count - pins->has_open_end;
 	return fields->size <= shape->size || fail(why, "it is packed");
 }
 

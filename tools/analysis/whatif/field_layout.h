@@ -5,7 +5,7 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_FIELD_LAYOUT_H
 #define TOOLS_ANALYSIS_WHATIF_FIELD_LAYOUT_H
 
-#include "tools/analysis/whatif/struct_uses.h"
+#include "tools/analysis/whatif/field_pins.h"
 
 enum { MOST_FIELDS = 128 };
 
@@ -51,7 +51,7 @@ struct struct_fields {
 
 /* Fails, with a clause that gives the cause, if the fields cannot be laid out anew. */
 bool struct_fields_read(struct struct_fields *fields, const struct struct_shape *shape,
-			struct error *why);
+			const struct field_pins *pins, struct error *why);
 void struct_fields_free(struct struct_fields *fields);
 
 void struct_fields_add_visit(struct struct_fields *fields, struct field_set touched,

@@ -6,6 +6,7 @@
 
 #include "cpu/timing/model.h"
 #include "support/base/nearest.h"
+#include "support/image/aggregates.h"
 
 enum { OPEN_VISITS = 4096, SEARCHED_STRUCTS = 8, TIMED_STRUCTS = 4 };
 
@@ -23,7 +24,20 @@ struct field_visit {
  * compiled for that type, so it also tells what lies in memory that has no known type.
  */
 struct site {
-	enum { SITE_UNSEEN, SITE_CONSTANT, SITE_VARIED } kind;
+	enum {
+		SITE_UNSEEN,
+		SITE_CONSTANT,
+		SITE_CAST, /* went to one offset, but in several structs */
+		SITE_VARIED
+	} kind;
+	struct struct_place last_target;
+	struct struct_place place; /* the first, in the innermost struct */
+	uint32_t other_shape;	   /* of a SITE_CAST */
+};
+
+/* Where a site went, in the outermost struct. */
+struct site_target {
+	uint32_t site, pc;
 	struct struct_place place;
 };
 
@@ -33,6 +47,7 @@ struct field_finder {
 	const struct cache_config *dcache;
 	VECTOR(uint32_t) first_sites; /* by code */
 	VECTOR(struct site) sites;
+	KEYED_VECTOR(struct site_target) targets; /* of each site until it varied */
 	struct field_visit visits[OPEN_VISITS];
 };
 
@@ -85,6 +100,28 @@ static struct struct_place innermost_place(const struct struct_uses *uses,
 	}
 }
 
+static void note_target(struct field_finder *self, const struct access_walk *walk,
+			struct struct_place place)
+{
+	const struct path_code *code = step_code(sample_codes(&self->rebuild->sample),
+						 walk->excerpt->path.items[walk->step]);
+	const struct site_target target = { walk->site, code->pc, place };
+	struct site *site = &self->sites.items[walk->site];
+
+	*keyed_at(&self->targets, &target, sizeof(target)) = target;
+	site->last_target = place;
+	place = innermost_place(&self->rebuild->structs, place);
+	if (site->kind == SITE_UNSEEN) {
+		site->kind = SITE_CONSTANT;
+		site->place = place;
+	} else if (site->place.offset != place.offset) {
+		site->kind = SITE_VARIED;
+	} else if (site->place.shape != place.shape) {
+		site->kind = SITE_CAST;
+		site->other_shape = place.shape;
+	}
+}
+
 static void find_sites(struct field_finder *self)
 {
 	const struct run_sample *sample = &self->rebuild->sample;
@@ -97,17 +134,65 @@ static void find_sites(struct field_finder *self)
 	for (uint32_t i = 0; i < sample->count; i++) {
 		for (struct access_walk walk = { self, .excerpt = &sample->excerpts[i] };
 		     walk_on(&walk);) {
-			struct site *site = &self->sites.items[walk.site];
+			const struct site *site = &self->sites.items[walk.site];
 			struct struct_place place = { walk.access->type, walk.access->offset };
 
 			if (place.shape == SHAPE_UNKNOWN || site->kind == SITE_VARIED)
 				continue;
-			place = innermost_place(&self->rebuild->structs, place);
-			if (site->kind == SITE_UNSEEN)
-				*site = (struct site){ SITE_CONSTANT, place };
-			else if (memcmp(&site->place, &place, sizeof(place)) != 0)
-				site->kind = SITE_VARIED;
+			if (site->kind == SITE_UNSEEN ||
+			    memcmp(&site->last_target, &place, sizeof(place)) != 0)
+				note_target(self, &walk, place);
 		}
+	}
+}
+
+/* The C library's mem and str functions work on whatever bytes they are given. */
+static bool has_fixed_offsets(const struct symbol *function, struct image *image, uint32_t pc)
+{
+	return function && !image_code_has_types(image, pc) &&
+	       strncmp(function->name, "mem", strlen("mem")) != 0 &&
+	       strncmp(function->name, "str", strlen("str")) != 0;
+}
+
+/* Pins the field, and each struct around it, which assembly may have started from. */
+static void pin_for_code(struct field_finder *self, struct struct_place place, const char *function)
+{
+	const struct struct_uses *uses = &self->rebuild->structs;
+
+	for (; place.shape != SHAPE_NONE;
+	     place = place_inside(uses, place, place_member(uses, place)))
+		pin_bytes(&self->orders->pins.items[place.shape], place.offset + 1,
+			  "%s, which is assembly or lacks -g, uses that part", function);
+}
+
+static void pin_for_cast(struct field_finder *self, const struct site *site,
+			 struct struct_place place)
+{
+	const struct struct_uses *uses = &self->rebuild->structs;
+	uint32_t shape = innermost_place(uses, place).shape;
+	uint32_t other = shape == site->place.shape ? site->other_shape : site->place.shape;
+
+	pin_bytes(&self->orders->pins.items[shape], site->place.offset + 1,
+		  "the same instructions use that part of %s",
+		  shape_name(&uses->shapes.items[other]));
+}
+
+static void pin_by_sites(struct field_finder *self)
+{
+	struct image *image = self->rebuild->replay->recording->image;
+
+	for (const struct site_target *at = self->targets.items; at < vector_end(&self->targets);
+	     at++) {
+		const struct site *site = &self->sites.items[at->site];
+		const struct symbol *function;
+
+		if (site->kind == SITE_VARIED)
+			continue;
+		if (site->kind == SITE_CAST)
+			pin_for_cast(self, site, at->place);
+		function = image_function_at(image, at->pc);
+		if (has_fixed_offsets(function, image, at->pc))
+			pin_for_code(self, at->place, function->name);
 	}
 }
 
@@ -288,15 +373,13 @@ static bool read_structs(const struct struct_uses *uses, const char *name,
 			continue;
 		}
 		found = true;
-		if (struct_fields_read(&orders->structs.items[i], shape, &why))
+		if (struct_fields_read(&orders->structs.items[i], shape, &orders->pins.items[i],
+				       &why))
 			continue;
 		if (name)
 			return fail(err, "no order is predicted for %s: %s", name, why.message);
 		orders->structs.items[i].fields.count = 0;
 	}
-	if (!uses->shapes.count)
-		return fail(err, "the run used no variable or heap block that is known to be a "
-				 "struct; that needs a program that was compiled with -g");
 	return found || nearest_fail(&nearest, "struct", err);
 }
 
@@ -305,26 +388,35 @@ bool field_orders_find(const struct rebuild *rebuild, const char *name, struct f
 {
 	const struct run_sample *sample = &rebuild->sample;
 	struct field_finder *self;
+	bool found;
 
 	if (!rebuild->memsys.timing.dcache.enabled)
 		return fail(
 			err,
 			"the machine had no D-cache, so no order of fields touches fewer lines");
-	if (!read_structs(&rebuild->structs, name, orders, err))
-		return false;
+	if (!rebuild->structs.shapes.count)
+		return fail(err, "the run used no variable or heap block that is known to be a "
+				 "struct; that needs a program that was compiled with -g");
 	self = must_calloc(1, sizeof(*self));
 	self->rebuild = rebuild;
 	self->orders = orders;
 	self->dcache = &rebuild->memsys.timing.dcache;
 	find_sites(self);
-	for (uint32_t i = 0; i < sample->count; i += rebuild->searched.stride)
-		add_visits(self, &sample->excerpts[i]);
-	search_orders(self);
-	time_orders(self);
+	must_extend(&orders->pins, rebuild->structs.shapes.count);
+	pin_by_types(&rebuild->structs, rebuild->replay->recording->image, orders->pins.items);
+	pin_by_sites(self);
+	found = read_structs(&rebuild->structs, name, orders, err);
+	if (found) {
+		for (uint32_t i = 0; i < sample->count; i += rebuild->searched.stride)
+			add_visits(self, &sample->excerpts[i]);
+		search_orders(self);
+		time_orders(self);
+	}
 	vector_free(&self->first_sites);
 	vector_free(&self->sites);
+	keyed_free(&self->targets);
 	free(self);
-	return true;
+	return found;
 }
 
 void field_orders_free(struct field_orders *orders)
@@ -332,6 +424,7 @@ void field_orders_free(struct field_orders *orders)
 	for (size_t i = 0; i < orders->structs.count; i++)
 		struct_fields_free(&orders->structs.items[i]);
 	vector_free(&orders->structs);
+	vector_free(&orders->pins);
 	vector_free(&orders->advice);
 	notes_free(&orders->notes);
 }

@@ -13,17 +13,13 @@ struct field_advice {
 
 /* Zero-initialised is empty. */
 struct field_orders {
-	VECTOR(struct struct_fields)
-	structs;			    /* by shape; without fields if it cannot be laid out */
+	/* By shape. A struct that cannot be laid out has no fields. */
+	VECTOR(struct struct_fields) structs;
+	VECTOR(struct field_pins) pins;
+
 	VECTOR(struct field_advice) advice; /* the largest saving first, each for itself */
 	struct notes notes;
 };
-
-/* The struct's tag, or for one that has none, the name of something of that type. */
-static inline const char *shape_name(const struct struct_shape *shape)
-{
-	return shape->name ? shape->name : shape->object;
-}
 
 /* `name` is that of one struct, or NULL for all. Fails, with the cause, if nothing can be tried. */
 bool field_orders_find(const struct rebuild *rebuild, const char *name, struct field_orders *orders,

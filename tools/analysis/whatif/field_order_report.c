@@ -10,13 +10,18 @@ struct field_printer {
 	const struct field_orders *orders;
 };
 
+static const char *member_name(const struct shape_member *member)
+{
+	return member->name ? member->name : "(unnamed)";
+}
+
 static void add_row(struct table *table, const struct struct_shape *shape,
 		    const struct field_advice *advice, const struct shape_member *member,
 		    uint32_t offset)
 {
 	table_add(table, cell_text(shape_name(shape)));
 	table_add(table, cell_count((uint64_t)round_real(advice->saving.value)));
-	table_add(table, cell_text(member->name ? member->name : "(unnamed)"));
+	table_add(table, cell_text(member_name(member)));
 	table_add(table, cell_count(offset));
 	table_add(table, cell_if(member->alignment, cell_count(member->offset)));
 	table_add(table, cell_count(member->size));
@@ -111,6 +116,28 @@ static bool print_for_programs(const struct field_printer *self, enum table_form
 	return printed;
 }
 
+/* For the structs that get advice, or the one that was asked for. */
+static void note_pins(const struct rebuild *rebuild, const char *name, struct field_orders *orders)
+{
+	for (uint32_t i = 0; i < orders->structs.count; i++) {
+		bool is_shown = name && orders->structs.items[i].fields.count;
+
+		for (size_t j = 0; j < orders->advice.count; j++)
+			is_shown |= orders->advice.items[j].shape == i;
+		if (is_shown && orders->pins.items[i].bytes) {
+			const struct struct_shape *shape = &rebuild->structs.shapes.items[i];
+			const struct shape_member *last = vector_last(&shape->members);
+
+			while (last > shape->members.items &&
+			       last->offset >= orders->pins.items[i].bytes)
+				last--;
+			notes_add(&orders->notes, "%s keeps its order up to %s, as %s",
+				  shape_name(shape), member_name(last),
+				  orders->pins.items[i].reason);
+		}
+	}
+}
+
 static bool print(const struct rebuild *rebuild, const struct rebuild_request *request, FILE *out,
 		  struct error *err)
 {
@@ -120,9 +147,11 @@ static bool print(const struct rebuild *rebuild, const struct rebuild_request *r
 
 	if (request->top)
 		orders.advice.count = min_u64(orders.advice.count, request->top);
+	note_pins(rebuild, request->argument, &orders);
 	if (orders.advice.count)
-		notes_add(&orders.notes, "a device, a file format, assembly or a cast may rely on "
-					 "the present order");
+		notes_add(&orders.notes,
+			  "a device, a file format, an initializer without field names "
+			  "or a cast that left no trace may rely on the present order");
 	done = done &&
 	       (request->format == FORMAT_TABLE
 			? print_for_people(&self, out, err)

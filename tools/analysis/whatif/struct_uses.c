@@ -5,13 +5,6 @@
 /* No type needs more alignment than a word. */
 enum { WORD = 4 };
 
-static const struct data_type *innermost_element(const struct data_type *type)
-{
-	while (type->element)
-		type = type->element;
-	return type;
-}
-
 /* NOLINTBEGIN(misc-no-recursion): types nest, as deeply as image.h lets them */
 static uint32_t alignment_of(const struct data_type *type)
 {
@@ -54,7 +47,7 @@ static uint32_t add_shape(struct struct_uses *uses, const struct data_type *type
 	if (!is_new)
 		return number;
 	uses->shapes.items[number] =
-		(struct struct_shape){ type->name, must_intern_text(&uses->texts, object),
+		(struct struct_shape){ type->name, must_intern_text(&uses->texts, object), type,
 				       .size = type->size };
 	for (const struct data_member *at = type->members; at < type->members + type->member_count;
 	     at++) {
@@ -115,11 +108,13 @@ static void note_access(struct struct_uses *uses, struct cached_type *cached, ui
 	if (cached->shape == SHAPE_NONE)
 		return;
 	if (cached->shape != SHAPE_UNKNOWN) {
-		uint32_t size = uses->shapes.items[cached->shape].size;
+		struct struct_shape *shape = &uses->shapes.items[cached->shape];
 
-		if (offset >= size && !cached->is_array)
+		if (offset >= shape->size && !cached->is_array) {
+			shape->is_overrun = true;
 			return;
-		offset %= size;
+		}
+		offset %= shape->size;
 	}
 	must_push(&excerpt->typed, (struct typed_access){ position, cached->shape, offset });
 }

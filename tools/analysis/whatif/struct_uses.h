@@ -8,8 +8,7 @@
 
 /* The `type` of a typed_access is the number of a struct_shape, or one of these. */
 #define SHAPE_NONE UINT32_MAX	       /* no struct */
-#define SHAPE_UNKNOWN (UINT32_MAX - 1) /* through a pointer, to a stack or an untyped heap block \
-					*/
+#define SHAPE_UNKNOWN (UINT32_MAX - 1) /* by a pointer to a stack or an untyped heap block */
 
 struct shape_member {
 	const char *name; /* or NULL */
@@ -22,9 +21,24 @@ struct shape_member {
 struct struct_shape {
 	const char *name;   /* its tag, or NULL */
 	const char *object; /* the first variable or heap site that was seen to have one */
+	const struct data_type *type;
 	uint32_t size;
 	VECTOR(struct shape_member) members;
+	bool is_overrun; /* an access went past the end of one, in the same heap block */
 };
+
+/* The struct's tag, or for one that has none, the name of something of that type. */
+static inline const char *shape_name(const struct struct_shape *shape)
+{
+	return shape->name ? shape->name : shape->object;
+}
+
+static inline const struct data_type *innermost_element(const struct data_type *type)
+{
+	while (type->element)
+		type = type->element;
+	return type;
+}
 
 enum { CACHED_TYPES = 1024 };
 
