@@ -12,6 +12,11 @@ FIRMWARE_BOARD=$SRCDIR/testsuite/firmware/board.cfg
 GUESTS=${GUESTS:-${XDG_CACHE_HOME:-$HOME/.cache}/orrery/guests}
 export SRCDIR BUILD WORKLOADS FIRMWARE FIRMWARE_BOARD GUESTS
 
+# A log makes sim step every instruction. The engines share the timing memo, so they cannot check it
+# against each other.
+# shellcheck disable=SC2034 # the tests use it
+STEPPED=(--set=sim.exe_bin_insn_log=1 --set=sim.exe_bin_insn_log_file=/dev/null)
+
 # Runs a command, but never for longer than TEST_TIMEOUT seconds.
 bounded() {
 	timeout --foreground --kill-after=5 "${TEST_TIMEOUT:-120}" "$@"

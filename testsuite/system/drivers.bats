@@ -21,14 +21,16 @@ prepare() {
 	:
 }
 
-# alike STATUS SIM-ARGUMENT...: both engines end so, in the same cycles. Sets `output` and `stderr`.
+# alike STATUS SIM-ARGUMENT...: both engines end so, in the cycles of stepping. Sets `output` and `stderr`.
 alike() {
+	prepare
+	run "-$1" sim "${BOARD[@]}" "${STEPPED[@]}" --stats=stepped.json "${@:2}" app.elf
 	for engine in interpreter translator; do
 		prepare
 		run "-$1" --separate-stderr sim "${BOARD[@]}" --engine=$engine --stats=$engine.json \
 			"${@:2}" app.elf
+		holds $engine.json ".cycles == $(jq .cycles stepped.json)"
 	done
-	holds translator.json ".cycles == $(jq .cycles interpreter.json)"
 }
 
 new_disk() {

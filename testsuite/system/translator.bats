@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What the engines do only in long runs and large programs, against each other or against stepping.
+# What the engines do only in long runs and large programs, against stepping.
 load ../helpers
 
 # write_large_program BLOCKS LAPS: each lap runs a hot loop that misses the D-cache, and then each block
@@ -40,37 +40,33 @@ write_large_program() {
 	END
 }
 
-# engines_agree SIM-ARGUMENT...
-engines_agree() {
-	local engine
-
-	for engine in interpreter translator; do
-		sim -q -f "$SRCDIR/testsuite/timing/b.cfg" --engine=$engine --stats=stats.json "$@" \
-			program.elf >$engine
-		jq 'del(.engine, .seconds)' stats.json >>$engine
-	done
-	grep -q '^report(0x' translator
-	diff interpreter translator
+# results SIM-ARGUMENT...: what the program reports, and the run's figures.
+results() {
+	sim -q -f "$SRCDIR/testsuite/timing/b.cfg" --stats=stats.json "$@" program.elf
+	jq 'del(.engine, .seconds)' stats.json
 }
 
-# As engines_agree, and both agree with a traced run, in which every instruction is stepped.
+# engines_match_steps SIM-ARGUMENT...
 engines_match_steps() {
-	engines_agree "$@"
-	sim -q -f "$SRCDIR/testsuite/timing/b.cfg" -t --stats=stats.json "$@" program.elf |
-		grep '^report(0x' >stepped
-	jq 'del(.engine, .seconds)' stats.json >>stepped
-	diff stepped translator
+	local engine
+
+	results "${STEPPED[@]}" "$@" >stepped
+	grep -q '^report(0x' stepped
+	for engine in interpreter translator; do
+		results --engine=$engine "$@" >$engine
+		diff stepped $engine
+	done
 }
 
 @test "a full translation cache is flushed, and the run goes on" {
 	write_large_program 140000 2
-	engines_agree --timing=off
-	engines_agree --timing=mor1kx
+	engines_match_steps --timing=off
+	engines_match_steps --timing=mor1kx
 }
 
 @test "a full timing memo is forgotten, and the run goes on" {
 	write_large_program 40000 12
-	engines_agree --timing=mor1kx
+	engines_match_steps --timing=mor1kx
 }
 
 # A load, and then a load or a store: in one line, in one set, or anywhere, with branches that follow the addresses.
@@ -191,5 +187,5 @@ write_crowded_program() {
 		l.ori r3, r0, 0
 		l.nop 1
 	END
-	engines_agree --timing=off
+	engines_match_steps --timing=off
 }
