@@ -73,6 +73,14 @@ has_race() {
 		(.[0].task | test("^stacks\\[.\\] on core .$"))'
 }
 
+@test "code is stale for a core that has not invalidated it, though its writer has" {
+	cores_guest patch.elf patch -DWRITER_RUNS_FIRST
+	for timing in off mor1kx; do
+		run -122 checked --cores=2 --timing=$timing patch.elf
+		holds s.json '[.findings[] | [.name, .task]] == [["cache-stale-code", "core1"]]'
+	done
+}
+
 @test "checking changes neither the run nor its recording" {
 	cores_guest movers.elf movers
 	checked --cores=3 --mprofile=checked movers.elf

@@ -20,6 +20,12 @@ void core_main(uint32_t core)
 	for (uint32_t version = 0; version < VERSIONS; version++) {
 		if (core == 0)
 			code[0] = ORI_R11 | version;
+#ifdef WRITER_RUNS_FIRST
+		if (core == 0) {
+			write_spr(SPR_ICBIR, (uint32_t)code);
+			call();
+		}
+#endif
 		meet(&written[version]);
 		if (core && call() != version)
 			__atomic_fetch_add(&stale, 1, __ATOMIC_RELAXED);

@@ -25,6 +25,12 @@ static uint32_t line_of(const struct checker *checker, uint32_t address)
 	return address / cache_of(checker, WATCHED_ICACHE)->line_bytes;
 }
 
+/* A key of code_watch.addresses. */
+static uint64_t word_key(uint32_t core, uint32_t physical_address)
+{
+	return (uint64_t)core << 32 | physical_address;
+}
+
 /* mor1kx invalidates the whole set, and start-up code relies on that. */
 void code_see_cache_operation(struct checker *checker, uint32_t spr, uint32_t address)
 {
@@ -61,7 +67,7 @@ static void check_first_use(struct checker *checker, uint32_t which)
 		    report.object.text, missed, sets);
 }
 
-void code_check_caches(struct checker *checker, uint32_t flags)
+static void check_caches(struct checker *checker, uint32_t flags)
 {
 	if (flags & BLOCK_ICACHE)
 		check_first_use(checker, WATCHED_ICACHE);
@@ -164,8 +170,8 @@ static void report_stale(struct checker *checker, uint32_t pc, uint32_t word,
 void code_see_stale_fetch(struct checker *checker, const struct stale_read *read)
 {
 	const struct code_watch *code = &checker->code;
-	uint32_t number = intern_find(&code->addresses, &read->physical_address,
-				      sizeof(read->physical_address));
+	const uint64_t key = word_key(checker->cores.current, read->physical_address);
+	uint32_t number = intern_find(&code->addresses, &key, sizeof(key));
 	struct cached_word cached = { .word = read->value };
 
 	if (number != INTERN_FAILED && !checker->out_of_memory)
@@ -182,8 +188,9 @@ static bool check_word(struct checker *checker, const struct trace_block *block,
 {
 	struct code_watch *code = &checker->code;
 	uint32_t address = block->physical_pc + 4 * index;
-	struct cached_word now = { block->words[index], 0, code->time, checker->cores.current };
-	uint32_t number = intern(&code->addresses, &address, sizeof(address));
+	struct cached_word now = { block->words[index], 0, code->time };
+	const uint64_t key = word_key(checker->cores.current, address);
+	uint32_t number = intern(&code->addresses, &key, sizeof(key));
 	struct cached_word *cached;
 	bool is_stale;
 
@@ -192,7 +199,7 @@ static bool check_word(struct checker *checker, const struct trace_block *block,
 	if (checker->out_of_memory)
 		return true;
 	cached = &code->words.items[number];
-	is_stale = cached->writer && cached->word != now.word && cached->core == now.core &&
+	is_stale = cached->writer && cached->word != now.word &&
 		   *invalidation_of(checker, WATCHED_ICACHE, address) <= cached->ran_at;
 	if (is_stale && !quietly)
 		report_stale(checker, block->pc + 4 * index, now.word, *cached);
@@ -221,7 +228,7 @@ void code_check_block(struct checker *checker, const struct trace_block *block, 
 	bool in_ram = bus_range_bits(checker->shadow.bus, block->physical_pc, 4) & GRANULE_WRITE;
 	bool fresh = true;
 
-	code_check_caches(checker, block->flags);
+	check_caches(checker, block->flags);
 	if (!first && count)
 		check_location(checker, block);
 	for (uint32_t i = first; in_ram && i < count; i++) {
@@ -235,15 +242,19 @@ void code_see_write(struct checker *checker, uint32_t physical_address, uint32_t
 {
 	struct code_watch *code = &checker->code;
 	uint32_t address = physical_address & ~3U;
-	uint32_t number = intern_find(&code->addresses, &address, sizeof(address));
 	uint8_t *states = shadow_at(&checker->shadow, address, 4);
 
 	if (guard_of(*states) == GUARD_RAN)
 		memset(states, SHADOW_OPEN, 4);
-	if (number == INTERN_FAILED || checker->out_of_memory)
-		return;
-	code->words.items[number].writer = pc;
-	summaries_unbind(&checker->summaries);
+	for (uint32_t core = 0; core < checker->cores.count && !checker->out_of_memory; core++) {
+		const uint64_t key = word_key(core, address);
+		const uint32_t number = intern_find(&code->addresses, &key, sizeof(key));
+
+		if (number != INTERN_FAILED) {
+			code->words.items[number].writer = pc;
+			summaries_unbind(&checker->summaries);
+		}
+	}
 }
 
 /*

@@ -20,11 +20,10 @@ struct cached_word {
 	uint32_t word;
 	uint32_t writer; /* the last store's PC, or 0 */
 	uint64_t ran_at; /* by code_watch.time */
-	uint32_t core;	 /* that ran it then */
 };
 
 struct code_watch {
-	struct intern_table addresses;	  /* of the words in RAM that have run from the I-cache */
+	struct intern_table addresses;	  /* of the words in RAM that have run from each I-cache */
 	VECTOR(struct cached_word) words; /* one for each of `addresses` */
 	struct intern_table
 		invalidated_lines; /* lines that the guest has named in an invalidation */
@@ -35,11 +34,8 @@ struct code_watch {
 
 struct checker;
 
-/* Call this for a block that is new, or has not run since code was written. */
+/* Call this for a block that is new to the core, or has not run on it since code was written. */
 void code_check_block(struct checker *checker, const struct trace_block *block, uint32_t first);
-
-/* A part of that, which a core needs even for a block that another has run. */
-void code_check_caches(struct checker *checker, uint32_t flags);
 
 /* A store, or DMA or a debugger, has written a word that may have run. */
 void code_see_write(struct checker *checker, uint32_t physical_address, uint32_t pc);

@@ -73,6 +73,7 @@ void cores_select(struct checker *checker, uint32_t core)
 	stacks_define_allocator_frames(checker);
 	pause_core(checker, &cores->paused[cores->current]);
 	resume_core(checker, &cores->paused[core]);
+	checker->out_of_memory |= !summaries_switch_core(&checker->summaries, cores->current, core);
 	cores->current = core;
 	checker->page_offsets = cores->page_offsets + (size_t)core * PAGE_COUNT;
 	heap_see_event(&checker->heap.tracker,

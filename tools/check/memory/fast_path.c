@@ -125,7 +125,8 @@ static ALWAYS_INLINE bool pass_block(struct checker *checker, uint8_t *shadow,
 	if (!effect->matters)
 		return pass_accesses(checker, shadow, summary, raw, variant);
 	if (effect->transfer > TRANSFER_CALL)
-		next_pc = next_pc_at(checker->summaries.by_tag.items, raw + tag_length(*raw), end);
+		next_pc = next_pc_at(checker->summaries.current.by_tag.items,
+				     raw + tag_length(*raw), end);
 	if (!model_can_step(&checker->model, effect, next_pc) ||
 	    !pass_accesses(checker, shadow, summary, raw, variant))
 		return false;
@@ -138,7 +139,7 @@ static ALWAYS_INLINE bool pass_subcall(struct checker *checker, uint8_t *shadow,
 				       struct block_summary *summary, const uint32_t *raw,
 				       const uint32_t *end, uint64_t slow_flags)
 {
-	struct block_summary *const *by_tag = checker->summaries.by_tag.items;
+	struct block_summary *const *by_tag = checker->summaries.current.by_tag.items;
 	const struct subcall *subcall = summary->subcall;
 
 	if (UNLIKELY(!subcall || !subcall_matches(subcall, by_tag, raw, end))) {
@@ -163,7 +164,7 @@ static ALWAYS_INLINE bool pass_subcall(struct checker *checker, uint8_t *shadow,
 static ALWAYS_INLINE const uint32_t *pass_blocks(struct checker *checker, const uint32_t *raw,
 						 const uint32_t *end, enum loop_variant variant)
 {
-	struct block_summary *const *by_tag = checker->summaries.by_tag.items;
+	struct block_summary *const *by_tag = checker->summaries.current.by_tag.items;
 	const struct block_summary *last = NULL;
 	uint8_t *shadow = checker->shadow.bytes;
 	uint64_t served = (variant == IN_ALLOCATOR ? SLOW_ALLOCATOR : 0) |
@@ -261,7 +262,7 @@ static void check_block(struct checker *checker, const struct raw_trace *trace, 
 {
 	uint32_t index = tag_index(*raw);
 	const struct trace_block *block = &trace->definitions[index];
-	const struct block_summary *summary = checker->summaries.by_tag.items[index];
+	const struct block_summary *summary = checker->summaries.current.by_tag.items[index];
 	uint32_t first = checker->checked_in_block, done;
 
 	advance_to(checker, checker->piece_position + (uint64_t)(raw - trace->start));
@@ -312,10 +313,8 @@ static const uint32_t *check_blocks(struct checker *checker, const struct raw_tr
 static const uint32_t *check_turn(struct checker *checker, const struct raw_trace *trace,
 				  const uint32_t *raw, const uint32_t *end)
 {
-	const struct trace_block *block = &trace->definitions[tag_index(*raw)];
 	const uint32_t *stop;
 
-	code_check_caches(checker, block->flags);
 	if (!checker->core_races)
 		return check_blocks(checker, trace, raw, end);
 	stop = core_races_follow(checker, trace, raw, end);

@@ -94,13 +94,25 @@ bool summaries_reserve(struct summaries *summaries, uint32_t tag_count)
 {
 	if (!summaries->unknown)
 		summaries->unknown = calloc(1, sizeof(struct block_summary));
-	if (!summaries->unknown || !vector_reserve(&summaries->by_tag, tag_count))
+	if (!summaries->unknown || !vector_reserve(&summaries->current.by_tag, tag_count))
 		return false;
 	summaries->unknown->slow_mask = UINT64_MAX;
 	summaries->unknown->pc = UNKNOWN_PC;
-	while (summaries->by_tag.count < tag_count)
-		summaries->by_tag.items[summaries->by_tag.count++] = summaries->unknown;
+	while (summaries->current.by_tag.count < tag_count)
+		summaries->current.by_tag.items[summaries->current.by_tag.count++] =
+			summaries->unknown;
 	return true;
+}
+
+bool summaries_switch_core(struct summaries *summaries, uint32_t from, uint32_t to)
+{
+	const uint32_t tag_count = (uint32_t)summaries->current.by_tag.count;
+
+	summaries->paused[from] = summaries->current;
+	summaries->current = summaries->paused[to];
+	summaries->paused[to] = (struct bindings){ 0 };
+	return summaries->current.by_tag.count >= tag_count ||
+	       summaries_reserve(summaries, tag_count);
 }
 
 /* All variants of a block share one copy of its instruction words, so that address is the key. */
@@ -111,22 +123,35 @@ const struct block_summary *summaries_bind(struct summaries *summaries, uint32_t
 	struct block_summary **summary;
 
 	if (number == INTERN_FAILED || !vector_extend(&summaries->by_key, (size_t)number + 1) ||
-	    (summaries->by_tag.items[index] == summaries->unknown &&
-	     !vector_push(&summaries->bound, index)))
+	    (summaries->current.by_tag.items[index] == summaries->unknown &&
+	     !vector_push(&summaries->current.bound, index)))
 		return NULL;
 	summary = &summaries->by_key.items[number];
 	if (!*summary)
 		*summary = summarise(block);
 	if (*summary)
-		summaries->by_tag.items[index] = *summary;
+		summaries->current.by_tag.items[index] = *summary;
 	return *summary;
+}
+
+static void unbind(struct bindings *bindings, struct block_summary *unknown)
+{
+	for (size_t i = 0; i < bindings->bound.count; i++)
+		bindings->by_tag.items[bindings->bound.items[i]] = unknown;
+	bindings->bound.count = 0;
 }
 
 void summaries_unbind(struct summaries *summaries)
 {
-	for (size_t i = 0; i < summaries->bound.count; i++)
-		summaries->by_tag.items[summaries->bound.items[i]] = summaries->unknown;
-	summaries->bound.count = 0;
+	unbind(&summaries->current, summaries->unknown);
+	for (uint32_t core = 0; core < MAX_CORES; core++)
+		unbind(&summaries->paused[core], summaries->unknown);
+}
+
+static void free_bindings(struct bindings *bindings)
+{
+	vector_free(&bindings->by_tag);
+	vector_free(&bindings->bound);
 }
 
 void summaries_clear(struct summaries *summaries)
@@ -138,8 +163,9 @@ void summaries_clear(struct summaries *summaries)
 	}
 	free(summaries->unknown);
 	summaries->unknown = NULL;
-	vector_free(&summaries->by_tag);
-	vector_free(&summaries->bound);
+	free_bindings(&summaries->current);
+	for (uint32_t core = 0; core < MAX_CORES; core++)
+		free_bindings(&summaries->paused[core]);
 	vector_free(&summaries->by_key);
 	intern_clear(&summaries->keys);
 }

@@ -8,6 +8,7 @@
 #define TOOLS_CHECK_MEMORY_SUMMARY_H
 
 #include "cpu/isa/decode.h"
+#include "support/base/core_kind.h"
 #include "support/base/intern.h"
 #include "support/base/vector.h"
 #include "tools/check/memory/shadow.h"
@@ -48,10 +49,16 @@ struct block_summary {
 	uint32_t needs[];
 };
 
-struct summaries {
+/* Each core binds tags for itself, since it has an I-cache of its own to be checked. */
+struct bindings {
 	VECTOR(struct block_summary *) by_tag; /* by tag_index; `unknown` until a tag is bound */
 	VECTOR(uint32_t) bound;		       /* the indexes that are not `unknown` */
-	struct intern_table keys;	       /* blocks that differ only in stalls share a key */
+};
+
+struct summaries {
+	struct bindings current;
+	struct bindings paused[MAX_CORES]; /* empty for the current core */
+	struct intern_table keys;	   /* blocks that differ only in stalls share a key */
 	VECTOR(struct block_summary *) by_key;
 	struct block_summary *unknown; /* has every slow flag in its mask, and UNKNOWN_PC */
 };
@@ -59,11 +66,14 @@ struct summaries {
 /* False if out of memory. */
 bool summaries_reserve(struct summaries *summaries, uint32_t tag_count);
 
+/* Changes `current` from one core's to another's. False if out of memory. */
+bool summaries_switch_core(struct summaries *summaries, uint32_t from, uint32_t to);
+
 /* Gives the tag the summary of its block, which is made if need be. NULL if out of memory. */
 const struct block_summary *summaries_bind(struct summaries *summaries, uint32_t index,
 					   const struct trace_block *block);
 
-/* Unbinds every tag, so that its code is checked again when it next runs. */
+/* Unbinds every tag of every core, so that its code is checked again when it next runs. */
 void summaries_unbind(struct summaries *summaries);
 
 /* Leaves the summaries as if zero-initialised. */
