@@ -428,7 +428,7 @@ static bool is_waiting(struct cluster *cluster)
 	FOR_EACH_CORE (cpu, cluster->running) {
 		if (is_dormant(cpu))
 			continue;
-		if (cpu_find_spin(cpu, PROOF_STEPS, &spins[count]))
+		if (cpu_find_disturbed_spin(cpu, PROOF_STEPS, &spins[count]))
 			count++;
 		else if (idler || !idle_is_settled(cpu))
 			return false;

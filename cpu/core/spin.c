@@ -6,10 +6,11 @@
 #include "cpu/core/compute.h"
 #include "support/base/digest.h"
 
-/* The registers that the instructions of a spin may change. */
-struct integer_state {
+/* What the instructions of a spin may change, besides the PC and memory. */
+struct lap_state {
 	uint32_t gpr[GPR_COUNT];
-	bool flag, carry, overflow;
+	uint32_t target, reservation;
+	bool flag, carry, overflow, in_slot;
 };
 
 /* The lap runs on the core's own registers, which are put back afterwards. Stores go here. */
@@ -132,22 +133,43 @@ static bool step(struct lap *lap)
 	return true;
 }
 
-static bool is_back_at_start(const struct lap *lap, const struct integer_state *start)
+static bool memory_is_as_it_was(const struct lap *lap)
 {
-	const struct cpu *cpu = lap->cpu;
-
 	for (uint32_t i = 0; i < lap->spin->word_count; i++)
 		if (lap->values[i] != lap->spin->words[i].value)
 			return false;
-	return lap->in_slot == cpu->in_delay_slot &&
-	       (!lap->in_slot || lap->target == cpu->jump_target) && cpu->flag == start->flag &&
-	       cpu->carry == start->carry && cpu->overflow == start->overflow &&
-	       lap->reservation == cpu->reservation &&
-	       memcmp(cpu->gpr, start->gpr, sizeof(cpu->gpr)) == 0;
+	return true;
 }
 
-/* A lap may pass its start several times, if that is in a function or an inner loop. */
-bool cpu_find_spin(struct cpu *cpu, uint32_t most_steps, struct spin *spin)
+static void note_state(const struct lap *lap, struct lap_state *state)
+{
+	const struct cpu *cpu = lap->cpu;
+
+	memcpy(state->gpr, cpu->gpr, sizeof(state->gpr));
+	state->flag = cpu->flag;
+	state->carry = cpu->carry;
+	state->overflow = cpu->overflow;
+	state->in_slot = lap->in_slot;
+	state->target = lap->target;
+	state->reservation = lap->reservation;
+}
+
+static bool is_in_state(const struct lap *lap, const struct lap_state *state)
+{
+	const struct cpu *cpu = lap->cpu;
+
+	return lap->in_slot == state->in_slot && (!lap->in_slot || lap->target == state->target) &&
+	       cpu->flag == state->flag && cpu->carry == state->carry &&
+	       cpu->overflow == state->overflow && lap->reservation == state->reservation &&
+	       memcmp(cpu->gpr, state->gpr, sizeof(cpu->gpr)) == 0;
+}
+
+/*
+ * A lap may pass its start several times, if that is in a function or an inner loop. A cycle that
+ * the present state only leads to is found by Brent's method.
+ */
+static bool find_spin(struct cpu *cpu, uint32_t most_steps, bool first_laps_may_differ,
+		      struct spin *spin)
 {
 	struct lap lap = { cpu,
 			   spin,
@@ -155,19 +177,35 @@ bool cpu_find_spin(struct cpu *cpu, uint32_t most_steps, struct spin *spin)
 			   .target = cpu->jump_target,
 			   .reservation = cpu->reservation,
 			   .in_slot = cpu->in_delay_slot };
-	struct integer_state start = { .flag = cpu->flag, cpu->carry, cpu->overflow };
+	struct lap_state present, later;
+	uint32_t passes = 0;
 	bool found = false;
 
-	memcpy(start.gpr, cpu->gpr, sizeof(start.gpr));
-	spin->word_count = 0;
+	note_state(&lap, &present);
+	spin->word_count = spin->steps = 0;
 	spin->stores = false;
-	for (uint32_t i = 0; i < most_steps && !found && step(&lap); i++)
-		found = lap.pc == cpu->pc && is_back_at_start(&lap, &start);
-	memcpy(cpu->gpr, start.gpr, sizeof(start.gpr));
-	cpu->flag = start.flag;
-	cpu->carry = start.carry;
-	cpu->overflow = start.overflow;
+	for (; spin->steps < most_steps && !found && step(&lap); spin->steps++) {
+		if (lap.pc != cpu->pc || !memory_is_as_it_was(&lap))
+			continue;
+		found = is_in_state(&lap, &present) || (passes && is_in_state(&lap, &later));
+		if (first_laps_may_differ && is_power_of_two(++passes))
+			note_state(&lap, &later);
+	}
+	memcpy(cpu->gpr, present.gpr, sizeof(present.gpr));
+	cpu->flag = present.flag;
+	cpu->carry = present.carry;
+	cpu->overflow = present.overflow;
 	return found;
+}
+
+bool cpu_find_spin(struct cpu *cpu, uint32_t most_steps, struct spin *spin)
+{
+	return find_spin(cpu, most_steps, false, spin);
+}
+
+bool cpu_find_disturbed_spin(struct cpu *cpu, uint32_t most_steps, struct spin *spin)
+{
+	return find_spin(cpu, most_steps, true, spin);
 }
 
 uint64_t spin_digest(const struct spin *spin)

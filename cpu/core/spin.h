@@ -20,6 +20,7 @@ struct spin_word {
 };
 
 struct spin {
+	uint32_t steps; /* that it took to find, so at least those of a lap */
 	uint32_t word_count;
 	struct spin_word words[SPIN_MAX_WORDS];
 	bool stores; /* if only the values that are there */
@@ -27,6 +28,12 @@ struct spin {
 
 /* Whether the core spins, in laps of at most so many instructions. */
 bool cpu_find_spin(struct cpu *cpu, uint32_t most_steps, struct spin *spin);
+
+/*
+ * The same, but the first laps may differ from the rest. Cores that wait for one lock with
+ * l.swa keep ending each other's reservations, so they are seldom all in an undisturbed lap.
+ */
+bool cpu_find_disturbed_spin(struct cpu *cpu, uint32_t most_steps, struct spin *spin);
 
 /* Stands for the words and their values. Never 0. */
 uint64_t spin_digest(const struct spin *spin);

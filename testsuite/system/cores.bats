@@ -207,6 +207,17 @@ stuck() {
 	[[ $output == *'note: deadlock: core '[02]' waits for spi_lock'*'held by core 1'* ]]
 }
 
+@test "the holder is named though the waiters break each other's reservations, or back off" {
+	for case in contended backing_off; do
+		cores_guest stuck.elf stuck -DCASE=$case
+		for options in '--cores=3 --timing=off' --cores=3 --cores=8 '--cores=4 --set=bus.arbiter=litex'; do
+			read -ra options <<<"$options"
+			run -121 timed "${options[@]}" --max-cycles=5e6 stuck.elf
+			[[ $output == *'deadlock: core '?' waits for spi_lock'*'held by '@(core 1|itself)' since'* ]]
+		done
+	done
+}
+
 @test "other hangs of several cores are told by the core that causes them" {
 	run -121 stuck crash
 	holds s.json "[.findings[] | .name, .backtrace[0].line] ==

@@ -50,6 +50,26 @@ static inline void packed_twice(uint32_t core)
 	take_packed(&packed_lock);
 }
 
+/* Core 1 returns with the lock. The others pause between their attempts. */
+static inline void backing_off(uint32_t core)
+{
+	if (core == 1)
+		take_lock(&spi_lock);
+	meet(&ready);
+	while (core != 1 && __atomic_exchange_n(&spi_lock, 1, __ATOMIC_ACQUIRE))
+		for (volatile uint32_t delay = 0; delay < 100; delay++)
+			continue;
+}
+
+/* All cores end up trying l.swa on a lock that core 1 has. */
+static inline void contended(uint32_t core)
+{
+	if (core == 1)
+		take_lock(&spi_lock);
+	meet(&ready);
+	take_lock(&spi_lock);
+}
+
 static inline void crossed(uint32_t core)
 {
 	if (core < 2)

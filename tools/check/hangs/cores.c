@@ -5,7 +5,7 @@
 
 #include "cpu/core/swa_log.h"
 
-enum { MOST_LAP_STEPS = 256, HALF_BITS = 16, NEAR_STACK_BYTES = 512 };
+enum { HALF_BITS = 16, NEAR_STACK_BYTES = 512 };
 
 struct lock_wait {
 	const struct spin_word *word;
@@ -39,7 +39,7 @@ static const struct logged_swa *find_served_ticket(const struct cpu *cpu,
 static bool waits_for(struct cpu *cpu, uint32_t physical_address)
 {
 	struct spin spin;
-	const bool spins = cpu_find_spin(cpu, MOST_LAP_STEPS, &spin);
+	const bool spins = cpu_find_disturbed_spin(cpu, LONG_LAP, &spin);
 
 	for (uint32_t i = 0; spins && i < spin.word_count; i++)
 		if (spin.words[i].physical_address == physical_address)
@@ -84,18 +84,17 @@ static struct lock_wait find_wait(struct cpu *cpu, const struct spin *spin)
 	return wait;
 }
 
-static void survey_core(struct surveyed_core *core, struct cpu *cpu)
+static void survey_core(struct surveyed_core *core, struct cpu *cpu, enum lap_limit limit)
 {
 	core->sleeps = cpu_is_asleep(cpu);
-	core->spins = !core->sleeps && cpu_find_spin(cpu, MOST_LAP_STEPS, &core->spin);
+	core->spins = !core->sleeps && cpu_find_disturbed_spin(cpu, limit, &core->spin);
 	core->is_inert = (core->sleeps || core->spins) && !cpu_expects_interrupt(cpu);
 	core->digest = cpu_core_instructions(cpu);
 	if (!core->spins) {
 		core->spin.word_count = 0;
 		return;
 	}
-	/* The order of the words, and those on the stack, depend on where in its lap the core is.
-	 */
+	/* The words' order, and those on the stack, depend on where in its lap the core is. */
 	core->digest = 0;
 	for (uint32_t i = 0; i < core->spin.word_count; i++)
 		if (!core->spin.words[i].changes)
@@ -118,7 +117,7 @@ static uint32_t rank_of(const struct surveyed_core *core, struct cpu *cpu,
 }
 
 void survey_cores(struct core_survey *survey, const struct machine *machine,
-		  const struct exceptions *exceptions)
+		  const struct exceptions *exceptions, enum lap_limit limit)
 {
 	const uint32_t count = machine->processor.core_count;
 	uint32_t best = 0, active = 0;
@@ -129,7 +128,7 @@ void survey_cores(struct core_survey *survey, const struct machine *machine,
 		struct cpu *cpu = cpu_core(machine->cpu, i);
 		uint32_t rank;
 
-		survey_core(core, cpu);
+		survey_core(core, cpu, limit);
 		rank = core->is_inert ? rank_of(core, cpu, &exceptions[i]) : UINT32_MAX;
 		active += !core->is_inert;
 		if (rank > best)
@@ -151,7 +150,7 @@ bool survey_still_holds(const struct core_survey *survey, const struct machine *
 
 		if (i == cpu_core_number(survey->focus))
 			continue;
-		survey_core(&now, cpu_core(machine->cpu, i));
+		survey_core(&now, cpu_core(machine->cpu, i), LONG_LAP);
 		if (!now.is_inert || now.digest != survey->cores[i].digest)
 			return false;
 	}
@@ -208,14 +207,15 @@ static struct backtrace backtrace_of_taking(const struct machine *machine,
 	};
 }
 
-uint32_t explain_held_lock(struct explanation *out, struct machine *machine, uint64_t cycles)
+uint32_t explain_held_lock(struct explanation *out, struct machine *machine, uint64_t cycles,
+			   enum lap_limit limit)
 {
 	struct cpu *cpu = machine->cpu;
 	struct lock_wait wait = { 0 };
 	struct spin spin;
 
 	if (cpu_core_count(cpu) > 1 && !cpu_is_asleep(cpu) &&
-	    cpu_find_spin(cpu, MOST_LAP_STEPS, &spin))
+	    cpu_find_disturbed_spin(cpu, limit, &spin))
 		wait = find_wait(cpu, &spin);
 	if (!wait.taken || wait.taken->cycle + cycles > cpu_core_cycles(cpu))
 		return 0;
@@ -236,7 +236,7 @@ static void print_core(FILE *out, const struct machine *machine)
 	struct surveyed_core core;
 	struct lock_wait wait = { 0 };
 
-	survey_core(&core, machine->cpu);
+	survey_core(&core, machine->cpu, LONG_LAP);
 	if (core.spins)
 		wait = find_wait(machine->cpu, &core.spin);
 	fprintf(out, "%s at %s",

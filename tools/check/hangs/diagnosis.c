@@ -66,6 +66,21 @@ static void finish_with_task(struct diagnosis *diagnosis)
 		prover_widen(&diagnosis->prover);
 }
 
+/* A focus that is known to spin gets the steps for as many laps as a proof takes. */
+static void survey_for_proof(struct diagnosis *diagnosis)
+{
+	enum { LAPS_OF_PROOF = 8 };
+	struct core_survey *survey = &diagnosis->survey;
+	const struct surveyed_core *focus;
+
+	survey_cores(survey, diagnosis->machine, diagnosis->exceptions, LONG_LAP);
+	diagnosis->has_surveyed = true;
+	focus = survey->focus ? &survey->cores[cpu_core_number(survey->focus)] : NULL;
+	if (focus && focus->spins && focus->is_inert)
+		diagnosis->step_limit =
+			max_u64(diagnosis->step_limit, (uint64_t)LAPS_OF_PROOF * focus->spin.steps);
+}
+
 /* Whether the prover is to see the step. Abandons an attempt that other cores make pointless. */
 static bool is_in_focus(struct diagnosis *diagnosis, const struct step_report *step)
 {
@@ -73,8 +88,7 @@ static bool is_in_focus(struct diagnosis *diagnosis, const struct step_report *s
 	const struct core_survey *survey = &diagnosis->survey;
 
 	if (!diagnosis->has_surveyed)
-		survey_cores(&diagnosis->survey, machine, diagnosis->exceptions);
-	diagnosis->has_surveyed = true;
+		survey_for_proof(diagnosis);
 	if (survey->focus == machine->cpu && !step_meets_spin(survey, machine, step))
 		return true;
 	if (!survey->focus || survey->focus == machine->cpu ||

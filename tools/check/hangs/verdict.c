@@ -142,7 +142,7 @@ static bool has_focus(const struct diagnosis *diagnosis)
 {
 	struct core_survey survey;
 
-	survey_cores(&survey, diagnosis->machine, diagnosis->exceptions);
+	survey_cores(&survey, diagnosis->machine, diagnosis->exceptions, SHORT_LAP);
 	return survey.focus == diagnosis->machine->cpu;
 }
 
@@ -153,7 +153,7 @@ static void move_to_focus(struct diagnosis *diagnosis)
 
 	survey.focus = diagnosis->survey.focus;
 	if (diagnosis->prover.stage == PROOF_FAILED)
-		survey_cores(&survey, diagnosis->machine, diagnosis->exceptions);
+		survey_cores(&survey, diagnosis->machine, diagnosis->exceptions, SHORT_LAP);
 	if (survey.focus)
 		diagnosis->machine->cpu = survey.focus;
 }
@@ -213,7 +213,7 @@ static bool explain_proof(struct diagnosis *diagnosis, struct endless_loop *loop
 	loop->ended_console = is_proved ? find_ended_console(&diagnosis->prover) : NULL;
 	if (is_proved && storm_has_lasted(exceptions, machine, 2))
 		explain_storm(explanation, machine, exceptions);
-	else if (open_fault(exceptions, 0) || !explain_held_lock(explanation, machine, 0))
+	else if (open_fault(exceptions, 0) || !explain_held_lock(explanation, machine, 0, LONG_LAP))
 		explain_loop(explanation, machine, loop, exceptions);
 	note_cores(explanation, machine);
 	return true;
@@ -399,7 +399,8 @@ void diagnosis_note_open_fault(struct diagnosis *diagnosis)
 static void suspect_held_lock(struct diagnosis *diagnosis)
 {
 	struct explanation explanation;
-	const uint32_t lock = explain_held_lock(&explanation, diagnosis->machine, LONG_HELD_LOCK);
+	const uint32_t lock =
+		explain_held_lock(&explanation, diagnosis->machine, LONG_HELD_LOCK, SHORT_LAP);
 
 	if (!lock)
 		return;
