@@ -203,6 +203,32 @@ other() {
 	[[ $output == *'function = "take" end section allocator function = "give" role = free end' ]]
 }
 
+@test "a block from before a snapshot is not taken for the margin of a new one" {
+	cat >main.c <<-'END'
+		static char pool[256] __attribute__((aligned(4)));
+		static unsigned used;
+		int calls;
+		__attribute__((noipa)) void *grab(unsigned size) { return pool + (used += size) - size; }
+		int main(void)
+		{
+			volatile int *early = grab(16);
+			for (volatile int i = 0; i < 1000; i++)
+				continue;
+			volatile int *late = grab(16);
+			late[0] = early[3] = 1;
+			late[PAST] = 2;
+			return 0;
+		}
+	END
+	for past in 3 4; do
+		assemble $past.elf "$SRCDIR/testsuite/guests/checks/start.S" main.c -O1 -g -DPAST=$past \
+			-Wl,--section-start=.vectors=0,-Ttext=0x2000
+	done
+	run -122 sim -q --check --set allocator.function=grab 4.elf
+	run -123 sim -q --set allocator.function=grab --max-cycles=6000 --save=midway 3.elf
+	sim -q --check --set allocator.function=grab --restore=midway 3.elf
+}
+
 @test "the first function on a stack has a new frame too, though start-up has cleared it" {
 	cat >main.c <<-'END'
 		char stack[512] __attribute__((aligned(4)));

@@ -158,6 +158,7 @@ static void start_afresh(struct checker *checker)
 	shadow_forget(&checker->shadow, cpu_instructions(checker->machine->cpu) != 0);
 	summaries_unbind(&checker->summaries);
 	heap_checks_forget(&checker->heap);
+	checker->heap.has_earlier_blocks = false;
 	stacks_clear(checker);
 	code_watch_clear(&checker->code);
 	core_races_forget(checker->core_races);
@@ -242,6 +243,7 @@ static void see_untraced_event(struct checker *checker, const struct cpu_event *
 		break;
 	case CPU_EVENT_STATE_REPLACED:
 		start_afresh(checker);
+		checker->heap.has_earlier_blocks = checker->shadow.all_written;
 		break;
 	default:
 		break;

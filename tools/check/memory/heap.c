@@ -77,10 +77,23 @@ static bool is_guarded(const uint8_t *states)
 	return !(~(word | word << 1 | word << 2) & UINT64_C(0x8080808080808080));
 }
 
-/* Margins stay within the arena. */
-static void mark_live(struct checker *checker, struct range block)
+/*
+ * Where a block's margins may lie: in the arena, unless that has blocks from before a snapshot.
+ * Then only the word on either side is surely none of theirs, and only where blocks have headers.
+ */
+static struct range room_for_margins(const struct heap_checker *heap, const struct heap_call *call,
+				     struct range block)
 {
-	struct range arena = checker->heap.arena;
+	const uint32_t header = call->allocator.family == FAMILY_C_LIBRARY ? sizeof(uint32_t) : 0;
+
+	if (!heap->has_earlier_blocks)
+		return heap->arena;
+	return (struct range){ max_u64(heap->arena.start + header, block.start) - header,
+			       min_u64(heap->arena.end, block.end + header) };
+}
+
+static void mark_live(struct checker *checker, struct range block, struct range arena)
+{
 	uint64_t start = max_u64(arena.start + MARGIN_BEFORE, block.start) - MARGIN_BEFORE;
 	uint64_t end = max_u64(min_u64(arena.end, block.end + MARGIN_AFTER), block.end);
 	uint8_t *states = checker->shadow.bytes;
@@ -222,7 +235,8 @@ static void add_block(struct checker *checker, const struct heap_call *call, uin
 	block->size = tracked->size;
 	block->serial = ++heap->allocations;
 	block->allocated.depth = stacks_returned_site(checker, call, block->allocated.pcs);
-	mark_live(checker, physical_range(block));
+	mark_live(checker, physical_range(block),
+		  room_for_margins(heap, call, physical_range(block)));
 	states = checker->shadow.bytes + block->physical_address;
 	if (has_filled(heap, call, block))
 		memset(states, GUARD_OWNED | SHADOW_OPEN, block->size);

@@ -47,9 +47,10 @@ struct heap_checker {
 	VECTOR(struct freed_block) freed;
 	struct checked_block moved; /* the block whose reallocation is returning */
 	uint64_t allocations;
-	struct range arena;	/* the memory that the last block came from */
-	bool has_unseen_blocks; /* some blocks are untracked, so unknown pointers pass */
-	bool has_unseen_calls;	/* an allocator runs without a call, so nothing can be proved */
+	struct range arena;	 /* the memory that the last block came from */
+	bool has_unseen_blocks;	 /* some blocks are untracked, so unknown pointers pass */
+	bool has_earlier_blocks; /* the run began midway, so untracked blocks may lie anywhere */
+	bool has_unseen_calls;	 /* an allocator runs without a call, so nothing can be proved */
 
 	struct allocator_code code;
 	struct intern_table judged;		/* the pcs that walkers.c has looked up */
