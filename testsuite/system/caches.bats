@@ -170,6 +170,14 @@ clearing_program() {
 	jq_strict '.note | contains("left out")' rates.json
 }
 
+@test "misses are left out where preemptions could refill the cache often enough to matter" {
+	sim -q -f "$FIRMWARE_BOARD" --set os.current_task=current --mprofile "$FIRMWARE" </dev/null
+	mprofiler --caches=rates --geometry icache:32K:2:32 --format json >rates.json
+	predicted icache 512 2 32 'misses == null'
+	sim -q -f "$FIRMWARE_BOARD" --set=ic.{nsets=512,nways=2,blocksize=32} --stats=again.json "$FIRMWARE" </dev/null
+	near "$(predicted icache 512 2 32 cycles)" "$(jq .cycles again.json)" 1 0
+}
+
 @test "every I-cache miss but the first in each place is an eviction" {
 	sim -q --timing=flat --set=ic.{nsets=8,nways=2,blocksize=16} --mprofile --stats=stats.json \
 		"$WORKLOADS/cipher.or32"

@@ -1,5 +1,4 @@
-/* Makes one core's replay into paths (path.h), one for each window of about equally many
- * instructions. */
+/* Makes one core's replay into paths (path.h), one for each window of WINDOW_INSTRUCTIONS or so. */
 #ifndef TOOLS_ANALYSIS_WHATIF_PATH_BUILDER_H
 #define TOOLS_ANALYSIS_WHATIF_PATH_BUILDER_H
 
@@ -13,8 +12,7 @@ struct path_builder {
 	const struct memsys *memsys;
 	void *self;
 
-	/* Gives the path to append the next window to, or NULL to skip it. The last one is whole.
-	 */
+	/* Gives the path to append the next window to, or NULL to skip that window. */
 	struct path *(*open_window)(void *self);
 
 	/* Is told of each block once its step is in the path. May be NULL. */

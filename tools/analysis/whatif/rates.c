@@ -213,7 +213,8 @@ static void add_row(struct rates *self, const struct geometry *geometry, uint64_
  * The ticks change in number as the cycles do. Those that remain come in other places, which
  * scatters their misses; three standard deviations of a count of independent events are allowed for
  * that. With more than two ways, any replacement may depend on timing, so all of them scatter, in
- * bursts like those of a tick.
+ * bursts like those of a tick. A preemption that comes elsewhere also leads the tasks through other
+ * code and data, which the recording lacks, so each may cost as much as filling the cache again.
  */
 static bool has_steady_misses(const struct rates *self, const struct rate_trial *trial,
 			      int64_t change)
@@ -223,11 +224,17 @@ static bool has_steady_misses(const struct rates *self, const struct rate_trial 
 	double of_ticks = trial->tick_share * misses, variance = of_ticks;
 	double more_ticks =
 		fabs((double)change) / max_real((double)recorded_result(self).cycles, 1);
+	double lines = (double)geometry->sets * geometry->ways;
+	double preemptions = (double)self->steering.preemptions,
+	       refill = lines < misses ? lines : misses;
 
 	if (of_ticks && geometry->ways > CACHE_SIMPLE_WAYS)
-		variance = max_real(variance, misses - (double)geometry->sets * geometry->ways) *
-			   max_real(trial->misses_of_a_tick, 1);
-	return (of_ticks * more_ticks + 3 * sqrt(variance)) * ACCURATE_PART <= misses;
+		variance =
+			max_real(variance, misses - lines) * max_real(trial->misses_of_a_tick, 1);
+	variance += preemptions * refill * refill;
+	return ((of_ticks + preemptions * refill) * more_ticks + 3 * sqrt(variance)) *
+		       ACCURATE_PART <=
+	       misses;
 }
 
 static int64_t change_of(const struct rates *self, const struct rate_trial *trial)

@@ -129,10 +129,19 @@ static void see_event(void *context, const struct trace_event *event)
 	struct steering *self = context;
 	const uint32_t *values = event->values;
 
-	if (event->kind == TRACE_EXCEPTION)
-		self->interrupts += values[0] == VECTOR_TICK || values[0] == VECTOR_INTERRUPT;
-	else if (event->kind == TRACE_CACHE && !(values[0] & CONTROL_PREFETCH))
+	if (event->kind == TRACE_EXCEPTION) {
+		bool is_interrupt = values[0] == VECTOR_TICK || values[0] == VECTOR_INTERRUPT;
+
+		self->interrupts += is_interrupt;
+		if (is_interrupt || values[0] == VECTOR_SYSCALL)
+			self->was_interrupted = is_interrupt;
+	} else if (event->kind == TRACE_TASK && values[0] != self->task) {
+		self->task = values[0];
+		self->preemptions += self->was_interrupted;
+		self->was_interrupted = false;
+	} else if (event->kind == TRACE_CACHE && !(values[0] & CONTROL_PREFETCH)) {
 		see_invalidation(self, values[0] & CONTROL_DATA ? SIDE_DATA : SIDE_CODE, values[1]);
+	}
 }
 
 static void finish(void *context)

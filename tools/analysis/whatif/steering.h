@@ -9,8 +9,7 @@
 #include "tools/analysis/whatif/memsys.h"
 
 struct cache_steering {
-	bool reads_geometry; /* the guest has read the cache's configuration register, or may have
-			      */
+	bool reads_geometry; /* the guest has, or may have, read ICCFGR or DCCFGR */
 	bool was_on;
 
 	/* The latest invalidations, whose addresses are evenly spaced: */
@@ -21,8 +20,7 @@ struct cache_steering {
 		bool is_mapped;
 	} burst;
 
-	/* The cycles of the loops that clear the cache before it is first on, by what they count:
-	 */
+	/* Of the loops that clear the cache before it is first on, by what they count: */
 	double cycles_for_a_set, cycles_for_a_line;
 
 	bool clears_later; /* such a loop runs once the cache has been on */
@@ -36,6 +34,9 @@ struct steering {
 	struct cache_steering caches[SIDE_COUNT];
 	uint32_t flags; /* of the last block */
 	uint64_t interrupts;
+	uint64_t preemptions; /* the task switches that followed an interrupt */
+	uint32_t task;
+	bool was_interrupted; /* since the last task switch or system call */
 	bool reads_clock, reads_devices;
 };
 
