@@ -264,7 +264,20 @@ as_advised() {
 	diff <(texts '#savings li > :not(strong)' | sed '/ cycles$/s/,//g') \
 		<(mprofiler -f "$RECORDING" --savings --format json |
 			jq -r '.savings[] | "\(.saving) cycles", .change, .command')
-	[[ $(texts '#savings li') && $(texts '#savings + .notice') == *"took interrupts"* ]]
+	[[ $(texts '#savings li') && $(texts '#savings + .notice') == *$'.\nThis run took interrupts'* ]]
+}
+
+@test "every command that the page gives reads the recording that it was made from" {
+	sim -q -f "$FIRMWARE_BOARD" --max-cycles=200000 --mprofile="it's \$&" "$FIRMWARE" </dev/null &>/dev/null || (($? == 123))
+	assemble more.elf "$DATA/markup.S"
+	mprofiler -f "it's \$&" --image more.elf@0x40000000 --html page.html --source "$SRCDIR"
+	visit page.html
+	mapfile -t commands < <(tour "all('.command').map(e => e.textContent).join(String.fromCharCode(10))" | sort -u | grep .)
+	((${#commands[@]} > 15))
+	for advice in "${commands[@]}"; do
+		[[ $advice == *' --image '*more.elf* ]]
+		eval "$advice" >/dev/null
+	done
 }
 
 @test "no dot of a cache's chart hides another, and the keys read each one's numbers" {
@@ -314,13 +327,15 @@ as_advised() {
 	read -r line handovers < <(mprofiler --sharing=lines --format json |
 		jq -r '.rows[] | select(.object == "settings") | "\(.cacheline) \(.handovers)"')
 	click 'nav a' Sharing
-	rows_of sharing_lines | grep "^$line|settings|false|.*|$handovers|"
+	rows_of sharing_lines | grep "^$line|settings|false sharing|.*|$handovers|"
 	click '#sharing_lines-table a' "$line"
 	[[ $(texts '#verdict') == "$line: false sharing" ]]
 	press canvas Down
 	[[ $(texts '.readout strong') == settings.hot && $(value_in .readout 'bytes written') == 0-3 ]]
 	keys Down
 	[[ $(texts '.readout strong') == settings.limit && $(value_in .readout 'bytes read') == 4-7 ]]
+	click 'nav a' Caches
+	[[ $(texts main) == *"for several cores"* && $(texts main) != *"None were found"* ]]
 }
 
 @test "two recordings stand side by side, with the numbers of --compare" {
@@ -331,6 +346,25 @@ as_advised() {
 	click '.choices button' objects
 	click '.choices button' dmisses
 	diff <(rows_of changes | cut -d '|' -f 1-4 | tr -d + | sort) <(as_advised --metrics dmisses | sort)
+}
+
+@test "an RTOS's page tells what its tasks share, and that it left the caches off" {
+	"$BATS_TEST_DIRNAME/rtos/build-kernel" app freertos inversion
+	sim -q --mprofile --stats=stats.json app >/dev/null
+	mprofiler --html page.html --source "$SRCDIR"
+	visit page.html
+	share=$(jq '100 * .causes.imiss / .cycles | floor' stats.json)
+	texts 'main > .notice' | grep "^The I-cache never loaded a line.* $share\.[0-9]% of the run"
+	click 'nav a' Sharing
+	diff <(rows_of sharing_lines | cut -d '|' -f 1 | sort) \
+		<(mprofiler --sharing=lines --top 0 --format json | jq -r '.rows[].cacheline' | sort)
+	[[ $(rows_of sharing_lines) == *"|true sharing|"* ]]
+	press canvas Down
+	[[ $(texts .readout) == *"bytes read"* && $(texts .readout) != *undefined* ]]
+	visit "$REPORT" tasks
+	[[ $(texts .command) == *"mprofiler --sharing"* ]]
+	click 'nav a' Summary
+	[[ $(texts main) != *"never loaded"* ]]
 }
 
 @test "a stack's overflow and a kernel's waits are spelled out" {

@@ -6,6 +6,7 @@
 #include "tools/analysis/reports/guest_tables.h"
 #include "tools/analysis/sharing/sharing.h"
 #include "tools/analysis/whatif/savings.h"
+#include "tools/guest/os/description.h"
 
 enum { MOST_ROWS = 2000, MOST_SHARED_LINES = 500 };
 
@@ -21,7 +22,7 @@ struct data_pass {
 	struct breakdown *breakdown;
 	struct caches *caches;
 	struct savings *savings;
-	struct sharing *sharing; /* only of several cores, as it takes long for each access */
+	struct sharing *sharing;
 	struct comparison *comparison;
 	bool has_addresses;
 	bool translated; /* an MMU was on at some time */
@@ -54,11 +55,19 @@ static void look_for_mmu(void *self, const struct chunk *chunk)
 		*translated |= (chunk->codes[i].block.flags & (BLOCK_DMMU | BLOCK_IMMU)) != 0;
 }
 
+/* Following who shares takes long for each access, so it is done only where an answer is likely. */
+static bool wants_sharing(const struct replay *replay)
+{
+	struct image *image = replay->recording->image;
+
+	return replay_has_cores(replay) || (image && os_has_built_in_kernel(image));
+}
+
 static bool attach_for_addresses(struct data_pass *self, struct error *err)
 {
 	self->stack_writes = replay_tracker(self->replay, &stack_writes_tracker, err);
 	if (!self->stack_writes ||
-	    (replay_has_cores(self->replay) && !(self->sharing = sharing_of(self->replay, err))))
+	    (wants_sharing(self->replay) && !(self->sharing = sharing_of(self->replay, err))))
 		return false;
 	self->caches = caches_attach(self->replay, (1U << STUDY_COUNT) - 1, err);
 	self->savings = self->caches ? savings_attach(self->replay, self->caches, err) : NULL;
@@ -107,10 +116,13 @@ static void collect_guest(const struct data_pass *self, struct page_data *page)
 static void collect_predictions(const struct data_pass *self, struct page_data *page)
 {
 	caches_table(self->caches, STUDY_MISS_RATES, page_table(page, "miss_rates"));
+	savings_table(self->savings, page_table(page, "savings"));
+	/* For several cores the tables above say why they are empty, and those below would not. */
+	if (replay_has_cores(self->replay))
+		return;
 	caches_table(self->caches, STUDY_WORKING_SET, page_table(page, "working_set"));
 	caches_table(self->caches, STUDY_EVICTIONS, page_table(page, "evictions"));
 	page_keep_leaders(page_table(page, "evictions"), MOST_ROWS);
-	savings_table(self->savings, page_table(page, "savings"));
 }
 
 static void collect_sharing(struct sharing *sharing, struct page_data *page)
@@ -199,7 +211,7 @@ bool page_gather(const struct report_request *request, struct recording *recordi
 		       : gather_classic(recording, page, err);
 	recording->reporter = recording->files.reporter = warnings.next;
 	if (done)
-		page_add_overview(page, recording);
+		page_add_overview(page, request, recording);
 	for (uint32_t i = 0; i < warnings.texts.count; i++)
 		page_note(page, NULL, "%s", (const char *)intern_data(&warnings.texts, i));
 	intern_clear(&warnings.texts);

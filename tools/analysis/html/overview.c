@@ -1,8 +1,30 @@
-/* The tables about the run as a whole: the machine and the image. */
+/* The tables about the run as a whole: the inputs, the machine and the image. */
+#include <string.h>
+
 #include "support/image/debug_files.h"
 #include "support/image/linkage.h"
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/html/page_data.h"
+
+static void add_input(struct table *table, const char *option, const char *value)
+{
+	table_add(table, cell_text(option));
+	table_add(table, cell_text(value));
+}
+
+/* The options that the page's commands need to read what it was made from. A pipe is gone. */
+static void add_inputs(struct page_data *page, const struct report_request *request)
+{
+	struct table *table = PAGE_START_TABLE(page, "inputs", "option", "value");
+	const char *path = request->recordings[0];
+
+	if (path && strcmp(path, "sim.mprofile") != 0 && strcmp(path, "-") != 0)
+		add_input(table, "-f", path);
+	for (size_t i = 0; i < request->image_count; i++)
+		add_input(table, "--image", request->images[i]);
+	if (request->sysroot)
+		add_input(table, "--sysroot", request->sysroot);
+}
 
 static void add_regions(struct page_data *page, const struct recording_context *context)
 {
@@ -118,8 +140,10 @@ static void note_gaps(struct page_data *page, const struct recording *recording)
 			  "Timing was off: each instruction took a cycle, and no cache missed.");
 }
 
-void page_add_overview(struct page_data *page, const struct recording *recording)
+void page_add_overview(struct page_data *page, const struct report_request *request,
+		       const struct recording *recording)
 {
+	add_inputs(page, request);
 	if (!recording->reader) {
 		table_add_fact(page_table(page, "run"), "program", 0, cell_text(recording->name));
 		page_note(page, NULL,

@@ -46,8 +46,9 @@ void page_keep_leaders(struct table *table, uint32_t most);
 bool page_gather(const struct report_request *request, struct recording *recording,
 		 struct page_data *page, struct error *err);
 
-/* overview.c: the machine, the image, and notes on what the recording lacks. */
-void page_add_overview(struct page_data *page, const struct recording *recording);
+/* overview.c: the inputs, the machine, the image, and notes on what the recording lacks. */
+void page_add_overview(struct page_data *page, const struct report_request *request,
+		       const struct recording *recording);
 
 /* overview.c: facts on the program and its machine, for a compact recording. */
 void page_describe_machine(struct table *facts, const struct recording *recording);

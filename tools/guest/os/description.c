@@ -209,6 +209,14 @@ bool os_is_configured(const struct config *config)
 	return false;
 }
 
+bool os_has_built_in_kernel(struct image *image)
+{
+	for (const struct kernel_description *kernel = built_in_kernels; kernel->name; kernel++)
+		if (is_built_in_kernel(kernel, image, NULL))
+			return true;
+	return false;
+}
+
 const char *os_untyped_kernel(struct image *image)
 {
 	for (const struct kernel_description *kernel = built_in_kernels; kernel->name; kernel++) {

@@ -50,6 +50,9 @@ extern const struct config_key os_keys[];
 /* Whether section os says anything about a kernel. */
 bool os_is_configured(const struct config *config);
 
+/* Whether the image holds one of the built-in kernels, which Linux is not. */
+bool os_has_built_in_kernel(struct image *image);
+
 /* The name of a built-in kernel that the symbols show, but whose types the image lacks; or NULL. */
 const char *os_untyped_kernel(struct image *image);
 

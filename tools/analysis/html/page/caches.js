@@ -114,7 +114,7 @@ function cachesView() {
 	return !tables.miss_rates ? [] : [
 		...rows.length ? [html("div", { class: "heading" }, html("h2", {}, "Other caches"),
 			wholeRunMark(), choices("caches.measure", CACHE_MEASURES))] : [],
-		...tableNotes("miss_rates").map(note => fill(note, {}, [" ", command("mprofiler --caches")])),
+		...tableNotes("miss_rates").map(note => fill(note, {}, ["\n", command("mprofiler --caches")])),
 		html("div", { class: "columns" },
 			...[...groupBy(rows, row => String(row.cache))].map(([cache, own]) => geometryCard(cache, own))),
 		...rows.length ? [tableCard("Predictions", { id: "geometries", data: () => geometryData(rows), sort: "change" },

@@ -155,12 +155,13 @@ function storedData(name) {
 }
 
 /**
- * The caveats that the command prints under this table.
+ * The caveats that the command prints under this table, a line for each.
  * @param {string} name
  */
 function tableNotes(name) {
 	return (tables[name] || { facts: [] }).facts.filter(fact => fact.name === "note")
-		.map(fact => notice(String(fact.value)));
+		.map(fact => notice(String(fact.value).replace(/(^|\. )Note that (.)/g,
+			(_, before, first) => (before && ".\n") + first.toUpperCase())));
 }
 
 /**

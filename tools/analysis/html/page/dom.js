@@ -76,11 +76,13 @@ function notice(text, kind = "") {
 }
 
 /**
- * A command to copy. One click selects all of it.
- * @param {string} text
+ * A command to copy, which reads the same files as the page did. One click selects all of it.
+ * @param {string} text the program's name and its other arguments
  */
 function command(text) {
-	return html("code", { class: "command" }, text);
+	const inputs = rowsOf("inputs").map(row => ` ${row.option} ${shellWord(String(row.value))}`).join("");
+
+	return html("code", { class: "command" }, text.replace(/^\S+/, program => program + inputs));
 }
 
 /** @param {string} name of a variable of theme.css */

@@ -34,7 +34,15 @@ function formatAddress(address) {
  * @param {Cell} whole
  */
 function formatShare(part, whole, digits = 1) {
-	return Number(whole) ? (100 * Number(part) / Number(whole)).toFixed(digits) + "%" : "–";
+	return Number(whole) ? formatPercent(100 * Number(part) / Number(whole), digits) : "–";
+}
+
+/**
+ * What rounds to zero has no sign.
+ * @param {number} percent
+ */
+function formatPercent(percent, digits = 1) {
+	return Number(percent.toFixed(digits)).toFixed(digits) + "%";
 }
 
 /**
@@ -82,7 +90,7 @@ function formatCell(cell, type) {
 	case "address":
 		return formatAddress(cell);
 	case "percent":
-		return Number(cell).toFixed(1) + "%";
+		return formatPercent(Number(cell));
 	case "real":
 		return Number(cell).toFixed(2);
 	case "flag":

@@ -89,7 +89,7 @@ function hierarchyLevels() {
 	const totals = totalsInScope("place_costs");
 	const behind = `for ${formatBytes(run.hierarchy_size)} at ${formatAddress(run.hierarchy_base)}`;
 	const levels = [
-		[levelBox(actorValues("cpu").length > 1 && !param("cpu") ? "Cores" : "Core", describeTiming(),
+		[levelBox(hasCores() && !param("cpu") ? "Cores" : "Core", describeTiming(),
 			[["cycles", totals.cycles], ["instructions", totals.fetches],
 				["reads", totals.reads], ["writes", totals.writes]])],
 		firstLevel(totals),
@@ -106,8 +106,18 @@ function hierarchyLevels() {
 	return levels.filter(boxes => boxes.length).map(boxes => html("div", { class: "levels" }, ...boxes));
 }
 
+/** Waiting for memory without a single miss means that the accesses went past the cache. */
+function unusedCacheNotices() {
+	return [["icache", "imiss", "imisses"], ["dcache", "dmiss", "dmisses"]]
+		.filter(([cache, waits, misses]) =>
+			run[`${cache}_bytes`] && !run[misses] && Number(run[waits]) >= Number(run.cycles) / 100)
+		.map(([cache, waits]) => notice(`The ${CACHE_TITLES.get(cache)} never loaded a line, and waiting for memory ` +
+			`instead took ${formatShare(run[waits], run.cycles)} of the run. Does the program turn it on?`));
+}
+
 function hierarchyView() {
 	return tables.place_costs ? [
+		...unusedCacheNotices(),
 		card("Memory hierarchy", [], html("div", { id: "levels" }, live(hierarchyLevels)),
 			wideningNotice("place_costs"),
 			hint("A share is of the accesses to that cache, or of all cycles. ",

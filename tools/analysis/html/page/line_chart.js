@@ -14,6 +14,9 @@
 /** In pixels. */
 const DOT_SIZE = 7;
 
+/** The top of a chart of zeros, which gives its axis whole numbers. */
+const FLAT_CHART_TOP = 5;
+
 /**
  * @param {CanvasRenderingContext2D} pen
  * @param {{box: Box, isMarked?: boolean}[]} spots
@@ -50,7 +53,7 @@ function linePicture({ series, paintAxis, labelY, withDots }, width) {
 	const margin = withDots ? 0.5 : 0;
 	const span = { from: xs.reduce((a, b) => Math.min(a, b), Infinity) - margin, to: largest(xs) + margin };
 	const lowest = -1.05 * largest(points.map(point => -point.y));
-	const highest = 1.05 * largest(points.map(point => point.y)) || (lowest ? 0 : 1);
+	const highest = 1.05 * largest(points.map(point => point.y)) || (lowest ? 0 : FLAT_CHART_TOP);
 	/** @type {(y: number) => number} */
 	const yOf = y => plot.y + (highest - y) / (highest - lowest) * plot.height;
 	const rows = series.map((each, i) => each.points.map(point => ({

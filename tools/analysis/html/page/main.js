@@ -63,7 +63,7 @@ function describeTiming() {
 	return run.timing === "off" ? "timing off" : `${run.timing} timing`;
 }
 
-function describeMachine() {
+function machineFacts() {
 	const cores = actorValues("cpu").length;
 
 	return [
@@ -71,7 +71,7 @@ function describeMachine() {
 		...run.timing ? [describeTiming(), describeClock(run)] : [],
 		...[...CACHE_TITLES].filter(([cache]) => run[`${cache}_bytes`])
 			.map(([cache, title]) => `${formatBytes(run[`${cache}_bytes`])} ${title}`),
-	].join(" · ");
+	];
 }
 
 function start() {
@@ -83,7 +83,7 @@ function start() {
 
 	document.title = `${run.program} – Orrery report`;
 	elementById("title").textContent = String(run.program);
-	elementById("subtitle").textContent = describeMachine();
+	fill(elementById("subtitle"), {}, machineFacts().flatMap((fact, i) => [i ? " · " : "", html("span", {}, fact)]));
 	elementById("theme").addEventListener("click", () => setState({ theme: isDark() ? "light" : "dark" }));
 	prefersDark.addEventListener("change", () => [themeWatcher, viewWatcher].forEach(runWatcher));
 }

@@ -27,6 +27,10 @@ function actorValues(key) {
 	return [...new Set(actors.map(actor => actor[key]))].sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
 }
 
+function hasCores() {
+	return actorValues("cpu").length > 1;
+}
+
 /** @param {Record<string, string>} actor */
 function isInScope(actor) {
 	return ACTOR_KEYS.every(key => !param(key) || param(key) === actor[key]);

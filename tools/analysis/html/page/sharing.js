@@ -18,9 +18,25 @@ function chosenSharedLine() {
 	return sharedLines().find(row => row.paddr === physical) || sharedLines()[0];
 }
 
+/**
+ * A bare "false" would read as "not shared".
+ * @param {Row} row
+ */
+function describeSharing(row) {
+	return row.sharing ? `${row.sharing} sharing` : "only read";
+}
+
+/**
+ * False sharing costs nothing on one core.
+ * @param {Row} row
+ */
+function sharingClass(row) {
+	return row.sharing === "false" && hasCores() ? "danger" : "";
+}
+
 /** @param {Row} use of a field */
 function userOf(use) {
-	return `core ${use.cpu}, ${use.task}`;
+	return hasCores() ? `core ${use.cpu}, ${use.task}` : String(use.task);
 }
 
 /**
@@ -34,7 +50,7 @@ function describeUse(use) {
 		title: String(use.field),
 		lines: [["by", userOf(use)], ["bytes read", formatCell(use.read_offsets, "text")],
 			["bytes written", formatCell(use.written_offsets, "text")],
-			...counts.map(name => [name, formatCount(use[name])])],
+			...counts.filter(name => name in use).map(name => [name, formatCount(use[name])])],
 	};
 }
 
@@ -115,7 +131,7 @@ function sharingData(name) {
 	const data = storedData(name);
 	/** @type {Record<string, Column["render"]>} */
 	const renderers = {
-		sharing: row => html("span", { class: row.sharing === "false" ? "danger" : "" }, String(row.sharing)),
+		sharing: row => html("span", { class: sharingClass(row) }, describeSharing(row)),
 		cacheline: sharedLineLink,
 	};
 	const rank = (/** @type {Column} */ column) => SHARING_COLUMN_RANKS.get(column.name) || 0;
@@ -135,10 +151,10 @@ function sharedLineCard() {
 	});
 
 	return chart.card("Who uses which bytes", [wholeRunMark(), live(() => {
-		const { cacheline, sharing } = chosenSharedLine();
+		const line = chosenSharedLine();
 
-		return [html("strong", { id: "verdict", class: sharing === "false" ? "danger" : "" },
-			`${formatAddress(cacheline)}: ${sharing ? `${sharing} sharing` : "only read"}`)];
+		return [html("strong", { id: "verdict", class: sharingClass(line) },
+			`${formatAddress(line.cacheline)}: ${describeSharing(line)}`)];
 	})], html("div", { class: "legend" }, legendEntry("writes", "written"), legendEntry("reads", "only read"),
 		live(() => lineUsers().length > FEW_USERS
 			? [muted(`The ${FEW_USERS} busiest of ${lineUsers().length} users; the numbers have all.`)] : [])));
@@ -166,6 +182,6 @@ function sharingView() {
 			"A line changes hands when one uses it after another wrote to it: falsely, if they use different bytes."),
 		...partCard("Objects and heap sites in such lines", "objects", ""),
 		...partCard("Pages", "pages", ""),
-		...partCard("Tasks on each core", "tasks", "Times are in cycles."),
+		...hasCores() ? partCard("Tasks on each core", "tasks", "Times are in cycles.") : [],
 	];
 }

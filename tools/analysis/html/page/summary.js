@@ -31,7 +31,7 @@ function totalsTiles() {
 
 	return [html("div", { class: "tiles" },
 		...run.cycles ? [countTile("Cycles", "cycles",
-			actorValues("cpu").length > 1 && !param("cpu") ? "of all cores" : `${formatTime(cycles)} simulated`)] : [],
+			hasCores() && !param("cpu") ? "of all cores" : `${formatTime(cycles)} simulated`)] : [],
 		countTile("Instructions", "fetches", cycles && fetches ? `${(cycles / fetches).toFixed(3)} cycles each` : ""),
 		countTile("Reads", "reads", `${formatShare(reads, accesses)} of accesses`),
 		countTile("Writes", "writes", `${formatShare(writes, accesses)} of accesses`),
@@ -111,6 +111,7 @@ function leaderCards() {
 }
 
 function summaryView() {
-	return [...overflowNotices(), live(totalsTiles), ...actors.length ? [wideningNotice("function_costs")] : [],
+	return [...overflowNotices(), ...unusedCacheNotices(), live(totalsTiles),
+		...actors.length ? [wideningNotice("function_costs")] : [],
 		...sharingLeaders(), ...savingsCard(), ...causesCard(), ...heatCard(true), leaderCards()];
 }

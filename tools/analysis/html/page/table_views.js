@@ -50,7 +50,7 @@ function tasksView() {
 	return [
 		...overflowNotices(),
 		...actorCard("task"),
-		...actorValues("cpu").length > 1 ? actorCard("cpu") : [],
+		...hasCores() ? actorCard("cpu") : [],
 		...storedCard("Running and waiting", "tasks", { legend: "Times are in cycles.", option: "--tasks" }),
 		...rowsOf("locks").length
 			? storedCard("Waits for locks", "locks", { legend: "Times are in cycles.", option: "--tasks" }) : [],
@@ -58,6 +58,8 @@ function tasksView() {
 			legend: "Sizes are in bytes. The function and line are where the stack was deepest.",
 			option: "--stacks", data: stackData,
 		}),
+		...tables.stacks && !tables.sharing_lines && taskLanes().length > 1
+			? [hint("For the memory that these tasks share, run ", command("mprofiler --sharing"))] : [],
 	];
 }
 
