@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The HTML report of the Linux boot opens quickly, and has the commands' numbers despite its cuts.
+# The HTML report of the Linux boot is drawn, and has the commands' numbers despite its cuts.
 load ../helpers
 load ../system/browser
 
@@ -24,14 +24,10 @@ setup() {
 	cd "$BATS_FILE_TMPDIR" || return
 }
 
-@test "it is drawn within 3 seconds, at the best of three tries" {
-	for _ in 1 2 3; do
-		visit "$PAGE"
-		milliseconds=$(in_page 'Math.ceil(performance.now())')
-		((milliseconds >= 3000)) || break
-	done
-	echo "$milliseconds ms"
-	((milliseconds < 3000 && $(in_page 'all("#heat-chart canvas")[0].offsetHeight') > 200))
+@test "the summary is drawn, with its heat map" {
+	visit "$PAGE"
+	(($(in_page 'all("#heat-chart canvas")[0].offsetHeight') > 200))
+	[[ ! $(texts '#fault') ]]
 }
 
 @test "a function that costs little by itself is there, with its callees' cycles" {

@@ -77,7 +77,8 @@ start_chromium() {
 		jq -nR --arg binary "$(command -v chromium)" '{capabilities: {alwaysMatch: {
 			"goog:chromeOptions": {binary: $binary, args: [inputs]},
 			"goog:loggingPrefs": {browser: "ALL", performance: "ALL"}}}}')") || return
-	WEBDRIVER+=/session/$(jq_strict -r .value.sessionId <<<"$session")
+	[[ $session =~ \"sessionId\":\"([^\"]*)\" ]] || ! echo "$session" >&2 || return
+	WEBDRIVER+=/session/${BASH_REMATCH[1]}
 }
 
 # The tests inherit the connection, which is the session.
