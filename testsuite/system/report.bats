@@ -144,6 +144,14 @@ all_agree() {
 	refuses "or1ksim's records" mprofiler --html page.html --compare classic
 }
 
+@test "a long source line is cut between two characters" {
+	printf '.org 0x100\n.type f,@function\nf: l.nop 1 /* x%s */\n.size f,4\n' "$(printf 'ü%.0s' {1..300})" >long.S
+	assemble app.elf long.S -Wa,-g
+	sim -q --mprofile app.elf
+	mprofiler --html page.html
+	grep -qF 'üü...' page.html
+}
+
 @test "the page is the same from a pipe and into a pipe" {
 	record_small
 	mprofiler --html page.html

@@ -29,6 +29,16 @@ static bool is_shown(const struct annotated_line *line)
 	return line->text || shown_insns(line);
 }
 
+/* A long line is cut between two characters of UTF-8. */
+static void add_text(struct table *table, const char *text)
+{
+	size_t length = strnlen(text, LONGEST_LINE);
+
+	while (length && ((uint8_t)text[length] & 0xc0) == 0x80)
+		length--;
+	table_add_format(table, "%.*s%s", (int)length, text, text[length] ? "..." : "");
+}
+
 /* `file` is NULL unless the line starts another file. Instructions refer to a line by its id. */
 static void add_line(struct listings *listings, const struct annotated_line *line, const char *file)
 {
@@ -39,8 +49,7 @@ static void add_line(struct listings *listings, const struct annotated_line *lin
 	table_add(listings->lines, cell_text(file));
 	table_add(listings->lines, cell_count(line->place.file ? line->place.line : 0));
 	if (line->text)
-		table_add_format(listings->lines, "%.*s%s", LONGEST_LINE, line->text,
-				 strlen(line->text) > LONGEST_LINE ? "..." : "");
+		add_text(listings->lines, line->text);
 	else
 		table_add(listings->lines, cell_none());
 	add_costs(listings->lines, line->executions, &line->cost);

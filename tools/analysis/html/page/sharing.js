@@ -9,7 +9,8 @@ const USER_HEIGHT = 24;
 const FEW_USERS = 12;
 
 /** Names go before the counts, and long lists after them. */
-const SHARING_COLUMN_RANKS = new Map([["cacheline", -2], ["object", -1], ["field", -1], ["tasks", 1], ["fields", 1]]);
+const SHARING_COLUMN_RANKS = new Map([["cacheline", -2], ["object", -1], ["field", -1],
+	["readers", 1], ["writers", 1], ["tasks", 1], ["fields", 1]]);
 
 /** A line is known by its physical address, since processes may have one virtual address. */
 function chosenSharedLine() {
