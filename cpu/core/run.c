@@ -79,10 +79,16 @@ static void run_fast_path(struct cpu *cpu, uint64_t budget)
 /* A core stops at a breakpoint only when it is the next to run, so that it can be stepped alone. */
 static void step_unless_stopped(struct cpu *cpu)
 {
-	if (cpu->stops.breakpoints.count && !(cpu->cluster && cluster_will_defer(cpu)) &&
-	    stops_at_breakpoint(cpu))
+	const bool may_stop =
+		cpu->stops.breakpoints.count && !(cpu->cluster && cluster_will_defer(cpu));
+
+	if (may_stop && stops_at_breakpoint(cpu))
 		return;
 	cpu_step(cpu);
+	/* An instruction that was deferred after all has had its stop. */
+	if (may_stop && cpu->cluster && cpu->cluster->is_deferred &&
+	    has_breakpoint(&cpu->stops, cpu->pc))
+		cpu_pass_breakpoint(cpu);
 	cpu->stops.stepped_instructions++;
 	if (UNLIKELY(cpu->stops.guard))
 		cpu->stops.guard(cpu->stops.guard_self, 0);

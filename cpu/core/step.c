@@ -248,8 +248,6 @@ void cpu_step(struct cpu *cpu)
 	if (access_fetch(cpu, &attempt)) {
 		if (UNLIKELY(cpu->cluster) && cluster_defers(cpu, &attempt)) {
 			cpu->totals.instructions--;
-			if (has_breakpoint(&cpu->stops, cpu->pc))
-				cpu_pass_breakpoint(cpu);
 			return;
 		}
 		if (cpu->function_hooks.count && !cpu->block.insn_count &&

@@ -256,6 +256,29 @@ stuck() {
 	diff <(counts straight.json) <(counts debugged.json)
 }
 
+@test "a breakpoint stops each time at an instruction that waits for the other cores" {
+	cat >ordered.c <<-'END'
+		#include "cores.h"
+		static volatile uint32_t arrived;
+		void core_main(uint32_t core)
+		{
+			for (uint32_t i = 0; i < 4; i++)
+				__asm__ volatile("device: l.sb 7(%0), r0; timer: l.mfspr r11, r0, 0x5001"
+						 : : "r"(UART) : "r11");
+			meet(&arrived);
+			finish(0);
+		}
+	END
+	assemble ordered.elf "$CORES/start.S" ordered.c -I"$CORES" -Og -ffreestanding
+	mapfile -t forwards < <(yes continue | head -n 24)
+	for options in --timing=off --timing=mor1kx --schedule-seed=1; do
+		commands "-f '$CORES/board.cfg' --cores=3 $options ordered.elf" 'break *device' 'break *timer' \
+			"${forwards[@]}" "${forwards[@]/#/reverse-}" delete continue
+		[ "$(grep -c '^Breakpoint [12],' <<<"$output")" = $((24 + 23)) ]
+		says 'no further' 'exited with status 0'
+	done
+}
+
 @test "history repeats an edit in the very turn in which it was made" {
 	local run=('break take_lock if $coreid == 1' 'continue' 'ignore 1 40' continue 'set var locked_sum = 0x100000'
 		'set $r20 = 7' delete 'break print_value' continue)
