@@ -61,6 +61,8 @@ enum cpu_event_kind {
 	 * PC and the totals are not up to date.
 	 */
 	CPU_EVENT_STACK_SWITCH = 1 << 20,
+	/* Every observer has seen CPU_EVENT_STATE_REPLACED, so none forgets what is recorded now. */
+	CPU_EVENT_STATE_RESUMED = 1 << 21,
 };
 
 /* What one attempt to run an instruction did. */

@@ -142,6 +142,7 @@ static void announce_core(struct cpu *cpu)
 	RECORD(cpu, TRACE_STACK, cpu->gpr[STACK_POINTER]);
 	RECORD(cpu, TRACE_MASK, cpu->sr & MASK_BITS);
 	notify_plain(cpu, CPU_EVENT_STATE_REPLACED);
+	notify_plain(cpu, CPU_EVENT_STATE_RESUMED);
 	cluster_make_current(before);
 }
 

@@ -223,6 +223,14 @@ shows_threads() {
 	tasks '.sensor | .running == 0 and .waited_for == "log_lock" and .holder == "logger"'
 }
 
+@test "--check names the tasks of a snapshot" {
+	build freertos inversion
+	run -123 sim -q --max-cycles=100000 --save=saved app
+	printf '%s\n' 'break give' c 'set var $pc = 0x400000' c >commands
+	run sim -q --check --max-cycles=2e6 --restore=saved -i app <commands
+	[[ $output == *'sim: error: '*'task: low'* ]]
+}
+
 @test "a blocked thread has the registers that it later runs with, and finish waits for it" {
 	build freertos inversion
 	commands app 'break medium' c 'break give' c 'thread high' 'step' 'set $r14 = 1' 'p $pc' 'p $sp' 'p $r14' \

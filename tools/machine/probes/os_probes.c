@@ -105,7 +105,7 @@ static void on_probe(void *self, const struct cpu_event *event)
 	const struct os_probes *probes = self;
 	struct os *os = probes->os;
 
-	if (event->kind == CPU_EVENT_STATE_REPLACED)
+	if (event->kind == CPU_EVENT_STATE_RESUMED)
 		os->type->resynchronise(os);
 	else if (probes->machine->replaying)
 		return;
@@ -202,7 +202,7 @@ void os_probes_start(struct machine *machine)
 	if (os->type->stack_switched)
 		probes->observer.events |= CPU_EVENT_STACK_SWITCH;
 	if (os->type->resynchronise)
-		probes->observer.events |= CPU_EVENT_STATE_REPLACED;
+		probes->observer.events |= CPU_EVENT_STATE_RESUMED;
 	cpu_observe(machine->cpu, &probes->observer);
 	if (os->type->start)
 		os->type->start(os);
