@@ -60,8 +60,7 @@ struct block_key {
 	uint32_t mode;	  /* enum mode_bits */
 };
 
-/* With this key at a timed block's read of TTCR, the block has taken `cost` of the budget by then.
- */
+/* A timed block that reaches its read of TTCR with this key has taken `cost` of the budget. */
 struct timer_read {
 	uint64_t key;
 	uint32_t cost;
@@ -150,8 +149,7 @@ struct backend {
 	/* Runs the code at this position. Returns an enum leave_reason. */
 	uint32_t (*enter)(struct translator *translator, uint32_t code);
 
-	/* The rest may be NULL. Moves the hot position on to where a jump's target is best placed.
-	 */
+	/* The rest may be NULL. Moves the hot position on to a good place for a jump's target. */
 	void (*align)(struct translator *translator);
 	/* Takes back the jump with which the hot code ends, so that it falls through. */
 	void (*drop_last_jump)(struct translator *translator);
@@ -191,9 +189,11 @@ void forget_timer(struct translator *translator);
 /* Makes the code return to C before the next block. */
 void withhold_budget(struct translator *translator);
 
-/* timing.c. The block without its exit. Watches its lines, and returns a bit for each that it
- * cannot. */
-uint32_t prepare_timing(struct cpu *cpu, struct translation *translation, bool is_complete,
+/*
+ * timing.c. Makes the block's path without its exit. Watches its lines, and returns a bit for each
+ * that it cannot. `guards_run_early` tells that a bail-out must undo their look-ups.
+ */
+uint32_t prepare_timing(struct cpu *cpu, struct translation *translation, bool guards_run_early,
 			struct memo_path *path);
 
 /* For a block that is not in the memo's table. Of the frame, it may change the budget. */

@@ -12,8 +12,7 @@
 #include "cpu/core/internal.h"
 #include "cpu/isa/fold.h"
 
-/* All that a translation assumes besides its address. Only cpu_step changes it, but for the last.
- */
+/* What a translation assumes besides its address. Only cpu_step changes any but MODE_IN_SLOT. */
 enum mode_bits {
 	MODE_BLOCK_FLAGS = BLOCK_SUPERVISOR | BLOCK_DMMU | BLOCK_IMMU | BLOCK_DCACHE | BLOCK_ICACHE,
 	MODE_R0_IN_USE = 1 << 5,
@@ -48,8 +47,7 @@ struct block_ir {
 	uint32_t count; /* of translated instructions */
 	bool complete;	/* the translation covers the whole block */
 	uint32_t jump;	/* the index of its jump, or `count` */
-	/* The block ends with its jump, which leaves its target in cpu->jump_target for the slot.
-	 */
+	/* The block ends with its jump, which leaves cpu->jump_target for the slot. */
 	bool slot_is_apart;
 	bool has_values;     /* the block is recorded, with its values (support/trace/values.h) */
 	bool reports_switch; /* its exits raise CPU_EVENT_STACK_SWITCH */

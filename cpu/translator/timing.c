@@ -12,7 +12,7 @@ static struct memo_path path_of(const struct cpu *cpu, const struct block_key *k
 				   .flags = cpu->flags };
 }
 
-uint32_t prepare_timing(struct cpu *cpu, struct translation *translation, bool is_complete,
+uint32_t prepare_timing(struct cpu *cpu, struct translation *translation, bool guards_run_early,
 			struct memo_path *path)
 {
 	uint32_t line_mask = -(1U << cpu->timed_memory.icache.line_bits);
@@ -20,7 +20,7 @@ uint32_t prepare_timing(struct cpu *cpu, struct translation *translation, bool i
 
 	*path = path_of(cpu, &translation->key, translation->insns, translation->count);
 	count_guards(cpu, path);
-	if (is_complete)
+	if (guards_run_early)
 		memcpy(translation->guard_counts, path->guard_counts, sizeof(path->guard_counts));
 	for (uint32_t i = 0; i < path->guard_counts[SIDE_FETCH]; i++)
 		if (!coherence_watch_code(cpu, guarded_paddr(cpu, path, i) & line_mask))

@@ -179,8 +179,7 @@ static void add_untimed_cost(struct cpu *cpu, uint64_t cost)
 	cpu->totals.writes += cost & FIELD_MASK;
 }
 
-/* The prefix is the part of a block that ran before a bail-out. cpu_step goes on with that block.
- */
+/* The prefix is the part of a block that ran before a bail-out. cpu_step finishes that block. */
 static void open_prefix(struct translator *translator, struct stop_point stop)
 {
 	struct cpu *cpu = translator->cpu;
@@ -329,7 +328,7 @@ static bool run_once(struct translator *translator, uint64_t budget)
 	uint32_t first;
 	struct stop_point stop;
 
-	/* A read of the timer keeps a key, which a crowded memo is about to forget. */
+	/* Translations hold the memo's paths and keys, so they go when it is emptied. */
 	if (translator->must_flush || (translator->memo && memo_is_crowded(translator->memo)) ||
 	    watchpoints_differ(&translator->watchpoints, &cpu->stops.watchpoints))
 		translator_flush(translator);

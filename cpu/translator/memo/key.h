@@ -16,8 +16,7 @@ enum cache_side { SIDE_FETCH, SIDE_DATA, SIDE_COUNT };
 enum { MEMO_STATE_SLOTS = 1 << 18, MEMO_BUCKET_BYTES = 64 };
 enum { KEY_OFFSET_MASK = (MEMO_STATE_SLOTS - 1) * MEMO_BUCKET_BYTES };
 
-/* Bit numbers. A deferred request is one that no guard has answered, so that a walk must make it.
- */
+/* Bit numbers. A deferred request is one that no guard has answered, so a walk must make it. */
 enum key_flag {
 	KEY_REFILLING = 32,			   /* plus the side: a refill may be under way */
 	KEY_DEFERRED = KEY_REFILLING + SIDE_COUNT, /* plus the side: all of that cache's requests */

@@ -156,8 +156,7 @@ uint64_t memo_enter(struct memo *memo)
 	uint64_t key;
 
 	settle_in_time(memo);
-	/* A load can be in the refill of a line that has been invalidated, which no guard expects.
-	 */
+	/* A load can be in the refill of an invalidated line, which no guard expects. */
 	state.facts = (struct cache_facts){
 		.fetch_missed = memory->icache_missed,
 		.promoted_line = CACHE_NO_LINE,

@@ -82,8 +82,7 @@ uint32_t memo_worst_case(const struct memo *memo, const struct memo_path *path);
 /* For a block that is not in the table. The caller counts the use. NULL without memory. */
 struct memo_entry *memo_time(struct memo *memo, const struct memo_block *block);
 
-/* As memo_time for a prefix of an abandoned block. Adds its charges to `open`, unless that is NULL.
- */
+/* As memo_time for a prefix of an abandoned block. `open`, unless NULL, gets its charges. */
 struct memo_entry *memo_time_prefix(struct memo *memo, struct memo_block block,
 				    struct open_block *open);
 

@@ -91,8 +91,7 @@ static bool answers_load(struct request_filter *filter, enum cache_request reque
 	return true;
 }
 
-/* A load from the line being refilled changes nothing, and only a later miss alters its response.
- */
+/* A load from the line being refilled changes nothing. Only a later miss alters its response. */
 static bool only_asks_position(const struct request_filter *filter, enum cache_request request,
 			       uint32_t left)
 {

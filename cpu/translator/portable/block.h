@@ -10,7 +10,8 @@
 
 struct portable_access {
 	struct guard guard;
-	bool has_guard, needs_main, writes; /* as in x86_64/emit_address.h */
+	bool has_guard, writes;
+	bool needs_main; /* the memo expects the main RAM's delays */
 };
 
 struct portable_block {

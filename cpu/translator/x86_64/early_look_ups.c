@@ -123,8 +123,7 @@ static void emit_hidden_set(const struct look_up_code *c, uint32_t back)
 	finish(c);
 }
 
-/* Sets REG_PLACE to the line's place, or to that of the oldest. Returns the jump taken on a miss.
- */
+/* Sets REG_PLACE to the line's place. Returns the jump that is taken on a miss. */
 static uint32_t search(const struct look_up_code *c)
 {
 	struct assembler *x = c->x;

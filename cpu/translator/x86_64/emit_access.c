@@ -101,7 +101,7 @@ void emit_access(struct emission *e, const struct insn *insn)
 		.width = datum_width(datum),
 		.write = write,
 		.atomic = insn_info(insn)->opclass == OPCLASS_ATOMIC,
-		.must_be_recent = e->has_guards && has_data_guard(cpu, e->mode, insn),
+		.has_guard = e->has_guards && has_data_guard(cpu, e->mode, insn),
 		.must_be_like_main = e->has_guards && (write || !cached),
 	};
 
@@ -109,7 +109,7 @@ void emit_access(struct emission *e, const struct insn *insn)
 		emit_refill_guards(e);
 	emit_address(e, insn, &access);
 	/* A load may overwrite the register that has its address. */
-	if (access.must_be_recent)
+	if (access.has_guard)
 		x86_mov(e->hot, DWORD, reg(RAX), reg(access.address));
 	if (cached && !write && e->mode & MODE_STALE_DATA)
 		emit_staleness_check(e, &access);
@@ -119,7 +119,7 @@ void emit_access(struct emission *e, const struct insn *insn)
 		emit_store(e, &access, operand_b(e));
 	else
 		emit_load(e, datum, guest(e, insn->d), access.memory);
-	if (access.must_be_recent)
+	if (access.has_guard)
 		emit_load_guard(e);
 	if (write && e->has_guards && hierarchy_exists(&cpu->config.timing.hierarchy))
 		emit_l2_guard(e, &access);

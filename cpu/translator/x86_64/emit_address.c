@@ -104,8 +104,7 @@ static void emit_mapping_look_up(struct assembler *x, enum x86_reg address)
 	x86_mov(x, DWORD, reg(RCX), indexed(REG_CPU, RCX, 2, CPU_OFFSET(dmmu.soft)));
 }
 
-/* The stub for a page that is not direct. It goes `back` if a watchpoint elsewhere is the reason.
- */
+/* The stub for a page that is not direct. Goes `back` if a watchpoint elsewhere is the reason. */
 static void check_watched_page(struct emission *e, const struct direct_access *access,
 			       uint32_t bailout, uint32_t back)
 {
@@ -136,7 +135,7 @@ static void emit_through_mmu(struct emission *e, struct direct_access *access)
 		x86_test(e->hot, DWORD, reg(RCX), MAPPING_LIKE_MAIN);
 		defer_if(e, IF_EQUAL, KEY_DEFERRED_DELAYS);
 	}
-	if (access->must_be_recent) {
+	if (access->has_guard) {
 		x86_test(e->hot, BYTE, reg(RCX), MAPPING_UNCACHED);
 		defer_if(e, IF_NOT_EQUAL, KEY_DEFERRED + SIDE_DATA);
 	}
@@ -151,7 +150,7 @@ static void emit_through_mmu(struct emission *e, struct direct_access *access)
 static enum x86_condition emit_main_test(struct emission *e, const struct direct_access *access)
 {
 	struct range main = bus_plain_main(e->translator->cpu->bus,
-					   access->must_be_recent ? FIRST_UNCACHED : UINT32_MAX);
+					   access->has_guard ? FIRST_UNCACHED : UINT32_MAX);
 	uint32_t bits = log2_u64(access->width);
 
 	if (main_is_a_mask(e)) {
@@ -194,7 +193,7 @@ static void check_any_memory(struct emission *e, const struct direct_access *acc
 		x86_test(e->cold, BYTE, granule, GRANULE_LIKE_MAIN);
 		defer_in_stub_if(e->cold, IF_EQUAL, KEY_DEFERRED_DELAYS);
 	}
-	if (access->must_be_recent) {
+	if (access->has_guard) {
 		x86_test(e->cold, DWORD, reg(access->address), FIRST_UNCACHED);
 		defer_in_stub_if(e->cold, IF_NOT_EQUAL, KEY_DEFERRED + SIDE_DATA);
 	}

@@ -8,8 +8,8 @@ struct direct_access {
 	uint8_t bits; /* enum access_bits */
 	enum width width;
 	bool write, atomic;
-	/* What timed code checks: an MRU hit in the D-cache, or the main RAM's delays. */
-	bool must_be_recent, must_be_like_main;
+	/* What timed code checks: the D-cache's recent line, or the main RAM's delays. */
+	bool has_guard, must_be_like_main;
 
 	/* Filled in by emit_address. */
 	struct x86_operand memory;

@@ -156,7 +156,7 @@ void emit_l2_guard(struct emission *e, const struct direct_access *access)
 	struct assembler *x = e->hot;
 
 	/* A load guard has overwritten the address. */
-	if (access->must_be_recent || !l2->enabled || !is_power_of_two(l2->ways)) {
+	if (access->has_guard || !l2->enabled || !is_power_of_two(l2->ways)) {
 		emit_deferral(x, KEY_DEFERRED_L2);
 		return;
 	}
