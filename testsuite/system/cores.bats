@@ -279,6 +279,17 @@ stuck() {
 	done
 }
 
+@test "the trace and the execution log tell whose instructions they show" {
+	run -123 timed --cores=3 --max-instructions=300 --stats=s.json --trace --set=sim.exe_log=1 \
+		--set=sim.exe_log_type=simple locks.elf
+	echo "$output" >trace
+	for log in trace executed.log; do
+		awk '/^CPU / { core = $2 } /^(S )?[0-9a-f]+:? .*l\./ { n[core]++ }
+			END { print "[" n[0] "," n[1] "," n[2] "]" }' $log >shown.json
+		holds s.json "[.cores[].instructions] == $(<shown.json)"
+	done
+}
+
 @test "history repeats an edit in the very turn in which it was made" {
 	local run=('break take_lock if $coreid == 1' 'continue' 'ignore 1 40' continue 'set var locked_sum = 0x100000'
 		'set $r20 = 7' delete 'break print_value' continue)

@@ -124,6 +124,13 @@ void log_ruler(struct output *out, uint64_t instruction)
 		     instruction);
 }
 
+void log_core(struct output *out, const struct cpu *cpu, uint32_t *named)
+{
+	if (cpu_core_count(cpu) > 1 && cpu_core_number(cpu) != *named)
+		output_print(out, "CPU %" PRIu32 "\n", cpu_core_number(cpu));
+	*named = cpu_core_number(cpu);
+}
+
 void log_read(struct output *out, uint32_t address, uint32_t value)
 {
 	output_print(out, "[%08" PRIx32 "] -> read %08" PRIx32 "\n", address, value);

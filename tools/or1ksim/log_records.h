@@ -14,6 +14,9 @@ void log_execution(struct output *out, enum record_style style, struct image *im
 		   const struct cpu *cpu, const struct step_report *step);
 void log_ruler(struct output *out, uint64_t instruction);
 
+/* With several cores, names this one unless it is `*named`, which starts as MAX_CORES. */
+void log_core(struct output *out, const struct cpu *cpu, uint32_t *named);
+
 void log_read(struct output *out, uint32_t address, uint32_t value);
 void log_store(struct output *out, uint32_t address, enum width width, uint32_t value, bool direct);
 

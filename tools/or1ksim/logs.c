@@ -26,6 +26,7 @@ struct logs {
 
 	enum record_style style;
 	uint64_t first, last, ruler_interval;
+	uint32_t named_core; /* in the execution log */
 };
 
 static struct log_file *find_file(const struct logs *logs, const char *path)
@@ -142,7 +143,7 @@ static void log_accesses(const struct logs *logs, const struct step_report *step
 		log_read(data, step->physical_address, bus_peek(bus, address, width));
 }
 
-static void log_instruction(const struct logs *logs, const struct cpu *cpu,
+static void log_instruction(struct logs *logs, const struct cpu *cpu,
 			    const struct step_report *step)
 {
 	uint64_t number = cpu_instructions(cpu);
@@ -156,10 +157,11 @@ static void log_instruction(const struct logs *logs, const struct cpu *cpu,
 		return;
 	if (logs->ruler_interval && number % logs->ruler_interval == 0)
 		log_ruler(logs->execution, number);
+	log_core(logs->execution, cpu, &logs->named_core);
 	log_execution(logs->execution, logs->style, logs->machine->setup.image, cpu, step);
 }
 
-static void log_step(const struct logs *logs, const struct step_report *step)
+static void log_step(struct logs *logs, const struct step_report *step)
 {
 	if (!step->fetched)
 		return;
@@ -192,7 +194,7 @@ static void log_external_write(const struct logs *logs, uint32_t address, size_t
 
 static void on_event(void *self, const struct cpu_event *event)
 {
-	const struct logs *logs = self;
+	struct logs *logs = self;
 
 	if (logs->machine->replaying)
 		return;
@@ -251,6 +253,7 @@ bool logs_attach(struct machine *machine, struct error *err)
 	if (!logs)
 		return fail_no_memory(err);
 	logs->machine = machine;
+	logs->named_core = MAX_CORES;
 	machine_observe(machine, (struct machine_observer){ logs, .started = on_started,
 							    .flush = flush, .destroy = destroy });
 	return open_instruction_logs(logs, config_section(config, "sim"), err) &&

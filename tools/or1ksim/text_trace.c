@@ -9,10 +9,12 @@
 #include "cpu/isa/disassemble.h"
 #include "cpu/isa/spr.h"
 #include "support/trace/trace.h"
+#include "tools/or1ksim/log_records.h"
 
 struct text_trace {
 	const struct machine *machine;
 	struct trace_style style;
+	uint32_t named_core;
 };
 
 struct effect_text {
@@ -92,17 +94,19 @@ static void print_step(struct trace_line *line, struct trace_style style, const 
 static void on_step(void *self, const struct cpu_event *event)
 {
 	const struct step_report *step = event->step;
-	const struct text_trace *trace = self;
+	struct text_trace *trace = self;
 	const struct machine *machine = trace->machine;
 	struct trace_line line = { "" };
 
 	if (machine->nop_calls.exited)
 		return;
 	print_step(&line, trace->style, machine->cpu, step);
-	if (machine->trace_capture)
+	if (machine->trace_capture) {
 		*machine->trace_capture = line;
-	else
-		output_write(machine->setup.console.output, line.text, strlen(line.text));
+		return;
+	}
+	log_core(machine->setup.console.output, machine->cpu, &trace->named_core);
+	output_write(machine->setup.console.output, line.text, strlen(line.text));
 }
 
 bool text_trace_attach(struct machine *machine, struct trace_style style, struct error *err)
@@ -111,7 +115,7 @@ bool text_trace_attach(struct machine *machine, struct trace_style style, struct
 
 	if (!trace)
 		return fail_no_memory(err);
-	*trace = (struct text_trace){ machine, style };
+	*trace = (struct text_trace){ machine, style, MAX_CORES };
 	machine->tracer = (struct cpu_observer){ on_step, .self = trace };
 	machine_observe(machine, (struct machine_observer){ trace, .destroy = free });
 	return true;
