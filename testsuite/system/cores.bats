@@ -113,11 +113,13 @@ stuck() {
 	done
 }
 
-@test "timed runs are the same on both engines, recorded or not, and restored or not" {
+@test "timed runs are the same stepped and on both engines, recorded or not, and restored or not" {
 	for options in --timing=mor1kx '--timing=flat --schedule-seed=3' '--set=dc.nways=1' '--set=dc.nways=4' \
 		--set=bus.arbiter=wb_intercon '--set=bus.arbiter=litex --set=l2.enabled=1 --set=sdram.enabled=1 --schedule-seed=1'; do
 		read -ra options <<<"--cores=3 $options"
 		timed "${options[@]}" --stats=plain.json phases.elf
+		timed "${options[@]}" "${STEPPED[@]}" --stats=stepped.json phases.elf
+		diff <(counts stepped.json) <(counts plain.json)
 		for engine in translator interpreter; do
 			timed "${options[@]}" --engine=$engine --stats=recorded.json --mprofile=$engine phases.elf
 			diff <(counts plain.json) <(counts recorded.json)
