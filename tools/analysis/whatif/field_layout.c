@@ -107,33 +107,56 @@ void struct_fields_add_visit(struct struct_fields *fields, struct field_set touc
 	fields->visits++;
 }
 
+/* Clears the lowest bit that is set, and returns its number. */
+static uint32_t take_lowest(uint64_t *bits)
+{
+	uint32_t lowest = (uint32_t)__builtin_ctzll(*bits);
+
+	*bits &= *bits - 1;
+	return lowest;
+}
+
 /* Of a field that is longer than a line, the first line stands for the one that is touched. */
+static uint32_t lines_of_visit(const struct struct_fields *self, const struct field_layout *layout,
+			       const uint8_t *places, const struct visit_pattern *pattern,
+			       uint32_t line_bits)
+{
+	struct field_set touched = pattern->fields, by_place = { 0 };
+	uint32_t next_line = 0, lines = 0;
+
+	for (uint32_t i = 0; i < ARRAY_LENGTH(touched.words); i++)
+		while (touched.words[i])
+			field_set_add(&by_place, places[64 * i + take_lowest(&touched.words[i])]);
+	for (uint32_t i = 0; i < ARRAY_LENGTH(by_place.words); i++) {
+		while (by_place.words[i]) {
+			uint32_t field = layout->order[64 * i + take_lowest(&by_place.words[i])];
+			uint32_t size = self->fields.items[field].size;
+			uint32_t start = pattern->line_offset + layout->offsets[field];
+			uint32_t end_line = ((start + size - 1) >> line_bits) + 1;
+
+			if (size > 1U << line_bits) {
+				lines++;
+				continue;
+			}
+			lines += end_line - (uint32_t)max_u64(next_line, start >> line_bits);
+			next_line = end_line;
+		}
+	}
+	return lines;
+}
+
 static uint64_t count_lines(const struct struct_fields *self, const struct field_layout *layout,
 			    size_t pattern_count, uint32_t line_bytes)
 {
-	const uint32_t line_bits = log2_u64(line_bytes);
+	uint8_t places[MOST_FIELDS] = { 0 }; /* in the order, by the number of the field */
 	uint64_t lines = 0;
 
-	for (size_t i = 0; i < pattern_count; i++) {
-		const struct visit_pattern *pattern = &self->patterns.items[i];
-		uint32_t next_line = 0, touched = 0;
-
-		for (size_t j = 0; j < self->fields.count; j++) {
-			uint32_t field = layout->order[j], size = self->fields.items[field].size;
-			uint32_t start = pattern->line_offset + layout->offsets[field];
-
-			if (!field_set_has(&pattern->fields, field))
-				continue;
-			if (size > line_bytes) {
-				touched++;
-				continue;
-			}
-			touched += ((start + size - 1) >> line_bits) + 1 -
-				   (uint32_t)max_u64(next_line, start >> line_bits);
-			next_line = ((start + size - 1) >> line_bits) + 1;
-		}
-		lines += touched * pattern->count;
-	}
+	for (size_t i = 0; i < self->fields.count; i++)
+		places[layout->order[i]] = (uint8_t)i;
+	for (size_t i = 0; i < pattern_count; i++)
+		lines += self->patterns.items[i].count * lines_of_visit(self, layout, places,
+									&self->patterns.items[i],
+									log2_u64(line_bytes));
 	return lines;
 }
 

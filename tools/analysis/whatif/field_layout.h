@@ -18,6 +18,11 @@ static inline bool field_set_has(const struct field_set *set, uint32_t field)
 	return set->words[field / 64] >> field % 64 & 1;
 }
 
+static inline void field_set_add(struct field_set *set, uint32_t field)
+{
+	set->words[field / 64] |= UINT64_C(1) << field % 64;
+}
+
 /* Visits that touch the same fields of instances that start at the same offset in a line. */
 struct visit_pattern {
 	struct field_set fields;

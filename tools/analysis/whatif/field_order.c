@@ -217,7 +217,7 @@ static void touch(struct field_finder *self, uint32_t shape, uint32_t instance, 
 		*visit = (struct field_visit){ shape, .instance = instance };
 	}
 	visit->last_time = time;
-	visit->touched.words[field / 64] |= UINT64_C(1) << field % 64;
+	field_set_add(&visit->touched, field);
 }
 
 static bool is_store(const struct access_walk *walk)

@@ -139,7 +139,7 @@ static void note_touches(struct touches *touches, const struct path_code *code,
 			 const uint32_t *paddrs)
 {
 	for (uint32_t i = 0; code->kind == CODE_BLOCK && i < code->insn_count; i++) {
-		bool is_stack = word_is_based_on_sp(code->insns[i].word);
+		bool is_stack = word_is_based_on_sp(code->insns[i].decoded.word);
 		uint32_t granule, *recent;
 		struct touch *touch;
 

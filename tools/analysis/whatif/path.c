@@ -1,6 +1,5 @@
 #include "tools/analysis/whatif/path.h"
 
-#include "cpu/isa/decode.h"
 #include "tools/analysis/common/alloc.h"
 
 enum { PAGE_WORDS = PAGE_BYTES / 4 };

@@ -6,6 +6,7 @@
 #define TOOLS_ANALYSIS_WHATIF_PATH_H
 
 #include "cpu/isa/abi.h"
+#include "cpu/isa/decode.h"
 #include "cpu/timing/timed_memory.h"
 #include "support/base/intern.h"
 #include "support/base/vector.h"
@@ -26,9 +27,9 @@ struct path_code {
 	uint32_t spr;			 /* the cache block register that it wrote, or 0 */
 	uint32_t insn_count, operand_count;
 	struct path_insn {
-		uint32_t word;
-		uint16_t access; /* enum access_bits */
-		uint16_t shift;	 /* as in struct timed_insn */
+		struct insn decoded; /* once for all the times that the model runs it */
+		uint16_t access;     /* enum access_bits */
+		uint16_t shift;	     /* as in struct timed_insn */
 	} insns[];
 };
 

@@ -88,7 +88,8 @@ static void describe(struct path_builder *builder, struct chunk_step_facts *fact
 						  .operand_count = code->access_count } };
 
 	for (uint32_t i = 0; i < block->insn_count; i++)
-		kept.code.insns[i] = (struct path_insn){ block->words[i], block->accesses[i], 0 };
+		kept.code.insns[i] =
+			(struct path_insn){ decode(block->words[i]), block->accesses[i], 0 };
 	if (tells_variants_apart(builder))
 		add_shifts(builder, &kept.code, block);
 	facts->step = path_codes_add(&builder->codes, &kept.code) << STEP_SHIFT;
@@ -245,15 +246,16 @@ static void add_interrupt(struct path_builder *builder, uint32_t vector, uint32_
 {
 	const struct path_code *last = last_block(builder);
 	uint32_t end = last->pc + 4 * last->insn_count;
-	struct insn final = decode(last->insns[last->insn_count - 1].word);
-	uint32_t pc = epcr == end - 4 && insn_is_jump(&final) ? end : epcr;
+	const struct insn *final = &last->insns[last->insn_count - 1].decoded;
+	uint32_t pc = epcr == end - 4 && insn_is_jump(final) ? end : epcr;
 	union path_code_buffer flushed = {
 		.code = { CODE_INTERRUPT, pc, pc - last->pc + last->physical_pc,
 			  last->flags & ~(uint32_t)(BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT), vector,
 			  .insn_count = 1 }
 	};
 
-	flushed.code.insns[0].word = path_codes_word(&builder->codes, flushed.code.physical_pc);
+	flushed.code.insns[0].decoded =
+		decode(path_codes_word(&builder->codes, flushed.code.physical_pc));
 	add_step(builder, &flushed.code);
 }
 

@@ -131,27 +131,30 @@ static uint32_t request_at(struct probe *probe, enum cache_request request, uint
 	}
 }
 
-static struct timed_insn describe(const struct model_run *run, uint32_t index, bool taken)
+/* Fills in each member in place: a copy of the whole would wait for the narrow stores. */
+static void describe(const struct model_run *run, uint32_t index, bool taken,
+		     struct timed_insn *timed)
 {
+	static const struct insn failed_fetch = { .opcode = OP_illegal };
 	const struct path_code *code = run->code;
 	const uint32_t faults = BLOCK_FETCH_FAULT | BLOCK_DATA_FAULT;
-	const uint32_t flags = code->flags | run->retimer->setup.forced_flags;
 	const bool is_last = index + 1 == code->insn_count;
-	struct insn insn = is_last && flags & BLOCK_FETCH_FAULT
-				   ? (struct insn){ .opcode = OP_illegal }
-				   : decode(code->insns[index].word);
-	struct timed_insn timed =
-		plain_timed_insn(&insn, code->pc + 4 * index, code->physical_pc + 4 * index,
-				 is_last ? flags : flags & ~faults);
+	const uint32_t flags =
+		(code->flags | run->retimer->setup.forced_flags) & ~(is_last ? 0 : faults);
+	const struct insn *insn =
+		flags & BLOCK_FETCH_FAULT ? &failed_fetch : &code->insns[index].decoded;
 
-	timed.accessed = code->insns[index].access && !(timed.flags & BLOCK_DATA_FAULT);
-	timed.shift = (uint8_t)code->insns[index].shift;
-	timed.taken = taken && insn_info(&insn)->opclass == OPCLASS_BRANCH;
+	memset(timed, 0, sizeof(*timed));
+	timed->insn = *insn;
+	timed->pc = code->pc + 4 * index;
+	timed->paddr = code->physical_pc + 4 * index;
+	timed->flags = flags;
+	timed->spr = is_last && code->spr ? code->spr : plain_timed_insn(insn, 0, 0, 0).spr;
+	timed->accessed = code->insns[index].access && !(flags & BLOCK_DATA_FAULT);
+	timed->shift = (uint8_t)code->insns[index].shift;
+	timed->taken = taken && insn_info(insn)->opclass == OPCLASS_BRANCH;
 	if (is_last && code->kind == CODE_BLOCK)
-		timed.exception = code->exception;
-	if (is_last && code->spr)
-		timed.spr = code->spr;
-	return timed;
+		timed->exception = code->exception;
 }
 
 static uint32_t pack_misses(const struct cost *cost)
@@ -172,9 +175,10 @@ static uint32_t run_block(struct model_run *run, struct pipeline *pipeline, uint
 
 	for (uint32_t i = 0; i < run->code->insn_count; i++) {
 		const struct path_insn *insn = &run->code->insns[i];
-		struct timed_insn timed = describe(run, i, step & STEP_TAKEN);
+		struct timed_insn timed;
 		struct cost cost;
 
+		describe(run, i, step & STEP_TAKEN, &timed);
 		pipeline_step(&setup->timing, pipeline, &timed, &run->probe, &cost);
 		if (setup->charge && !(step & STEP_POLLS))
 			setup->charge(setup->self, run->operands - 1, insn,
@@ -202,8 +206,9 @@ void retimer_run_model(struct retimer *retimer, const uint32_t *step, size_t ans
 		leaf.misses = run_block(&run, &pipeline, *step);
 		leaf.instructions = (uint8_t)run.code->insn_count;
 	} else if (timing_model(timing)->interrupt) {
-		struct timed_insn flushed = describe(&run, 0, false);
+		struct timed_insn flushed;
 
+		describe(&run, 0, false, &flushed);
 		timing_model(timing)->interrupt(timing, &pipeline, &flushed, 0, &run.probe);
 	}
 	leaf.cycles = run.cycles;

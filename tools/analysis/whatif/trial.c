@@ -37,14 +37,14 @@ static uint32_t shift_at(const struct trial *trial, uint32_t address)
 }
 
 /* The linker gives a jump the distance to where its target has gone. */
-static uint32_t relocate(const struct trial *trial, uint32_t word, uint32_t pc, uint32_t shift)
+static struct insn relocate(const struct trial *trial, struct insn insn, uint32_t pc,
+			    uint32_t shift)
 {
-	struct insn insn = decode(word);
-
 	if (!(insn_info(&insn)->format & OPERAND_N))
-		return word;
-	return (word & ~(uint32_t)JUMP_FIELD) |
-	       ((insn.immediate + shift_at(trial, pc + insn.immediate) - shift) / 4 & JUMP_FIELD);
+		return insn;
+	return decode(
+		(insn.word & ~(uint32_t)JUMP_FIELD) |
+		((insn.immediate + shift_at(trial, pc + insn.immediate) - shift) / 4 & JUMP_FIELD));
 }
 
 static void move_code(struct trial_run *run, const struct path_code *code)
@@ -58,9 +58,11 @@ static void move_code(struct trial_run *run, const struct path_code *code)
 	memcpy(&moved, code, path_code_size(code));
 	moved.code.pc += shift;
 	moved.code.physical_pc += shift;
-	for (uint32_t i = 0; i < code->insn_count; i++)
-		words[i] = moved.code.insns[i].word =
-			relocate(run->trial, code->insns[i].word, code->physical_pc + 4 * i, shift);
+	for (uint32_t i = 0; i < code->insn_count; i++) {
+		moved.code.insns[i].decoded = relocate(run->trial, code->insns[i].decoded,
+						       code->physical_pc + 4 * i, shift);
+		words[i] = moved.code.insns[i].decoded.word;
+	}
 	if (!(code->flags & BLOCK_FETCH_FAULT))
 		path_codes_set_words(&run->codes, moved.code.physical_pc, words, code->insn_count);
 	must_push(&run->moved,
