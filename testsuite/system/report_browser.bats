@@ -315,6 +315,15 @@ as_advised() {
 	[[ $(value_in '#l2-chart .readout' misses) == [1-9]* ]]
 }
 
+@test "the memory map enlarges sections that are a sliver of their memory" {
+	sim -q --max-cycles=1000 --mprofile "$WORKLOADS/sort.or32" &>/dev/null || (($? == 123))
+	mprofiler --html page.html --source "$SRCDIR"
+	visit page.html memory
+	point mouse canvas '' 900,750 down up
+	[[ $(texts '.readout strong') == .bss ]]
+	(($(in_page 'all(".cursor")[0].offsetWidth') > 200))
+}
+
 @test "each core has a lane that narrows the views, and a falsely shared line shows its fields" {
 	cores_guest app.elf patterns
 	sim -q -f "$CORES/board.cfg" --cores=2 --mprofile --stats=stats.json app.elf </dev/null >/dev/null
@@ -340,7 +349,7 @@ as_advised() {
 
 @test "two recordings stand side by side, with the numbers of --compare" {
 	visit "$REPORT" compare
-	[[ $(rows_of compared-machines) == *"D-cache|512 B, 2-way"*"|2 KiB, 2-way"* ]]
+	[[ $(rows_of compared-machines) == *"cores|1|1"*"D-cache|512 B, 2-way"*"|2 KiB, 2-way"* ]]
 	[[ $(rows_of compared-totals | head -n 1) == cycles\|*"|$(jq .cycles "$STATS")|-"* ]]
 	diff <(rows_of changes | cut -d '|' -f 1-4 | tr -d + | sort) <(as_advised --metrics cycles | sort)
 	click '.choices button' objects

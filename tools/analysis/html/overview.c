@@ -112,6 +112,7 @@ void page_describe_machine(struct table *facts, const struct recording *recordin
 
 	table_add_fact(facts, "program", 0,
 		       cell_text(*context->image_name ? context->image_name : recording->name));
+	table_add_fact(facts, "cores", 0, cell_count(context->core_count));
 	table_add_fact(facts, "timing", 0, cell_text(context->timing_model));
 	table_add_fact(facts, "clock_period_ps", 0, cell_count(context->clock_period_ps));
 	table_add_fact(facts, "store_buffer_entries", 0,

@@ -65,7 +65,8 @@ function comparedTotals(metrics) {
 function comparedMachines() {
 	/** @type {[string, (machine: Row) => Cell][]} */
 	const parts = [
-		["program", machine => machine.program], ["timing", machine => machine.timing], ["clock", describeClock],
+		["program", machine => machine.program], ["cores", machine => machine.cores],
+		["timing", machine => machine.timing], ["clock", describeClock],
 		["I-cache", machine => describeCache(machine, "icache")],
 		["D-cache", machine => describeCache(machine, "dcache")],
 		["L2 cache", machine => describeCache(machine, "l2")],

@@ -26,6 +26,20 @@ function sectionsIn(region) {
 }
 
 /**
+ * The memory and, if its sections are a sliver of it, their part as a memory of its own.
+ * @param {Row} region
+ * @returns {Row[]}
+ */
+function withEnlargement(region) {
+	const sections = sectionsIn(region);
+	const first = sections.length ? Number(sections[0].address) : 0;
+	const base = Math.max(first - first % (Number(factsOf("heat").group_bytes) || 1), Number(region.base));
+	const size = largest(sections.map(section => Number(section.address) + Number(section.size))) - base;
+
+	return size > 0 && size < Number(region.size) / 4 ? [region, { ...region, base, size, isPart: true }] : [region];
+}
+
+/**
  * @param {Row} region
  * @param {Box} track
  * @param {number} address
@@ -84,7 +98,7 @@ function accessSpots(region, track) {
  * @returns {Picture}
  */
 function memoryPicture(width) {
-	const memories = regions().filter(region => region.kind !== "device");
+	const memories = regions().filter(region => region.kind !== "device").flatMap(withEnlargement);
 	const pitch = REGION_LABEL_HEIGHT + SECTIONS_HEIGHT + (run.translated ? 0 : STRIP_HEIGHT) + 10;
 	/** @type {(i: number, y: number, height: number) => Box} */
 	const track = (i, y, height) => ({ x: 0, y: i * pitch + y, width, height });
@@ -98,7 +112,8 @@ function memoryPicture(width) {
 		paint(pen) {
 			memories.forEach((region, i) => {
 				paintLabel(pen, { ...track(i, 0, REGION_LABEL_HEIGHT), x: -4 },
-					`${region.region}: ${formatBytes(region.size)} ${region.kind} at ${formatAddress(region.base)}`,
+					`${region.region}: ${formatBytes(region.size)} ${region.isPart ? "enlarged" : region.kind} ` +
+						`at ${formatAddress(region.base)}`,
 					themeValue("text"));
 				paintBox(pen, track(i, REGION_LABEL_HEIGHT, pitch - REGION_LABEL_HEIGHT - 10), themeValue("hover"));
 			});
