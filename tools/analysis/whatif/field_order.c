@@ -403,7 +403,7 @@ bool field_orders_find(const struct rebuild *rebuild, const char *name, struct f
 	self->dcache = &rebuild->memsys.timing.dcache;
 	find_sites(self);
 	must_extend(&orders->pins, rebuild->structs.shapes.count);
-	pin_by_types(&rebuild->structs, rebuild->replay->recording->image, orders->pins.items);
+	pin_by_types(&rebuild->structs, orders->pins.items);
 	pin_by_sites(self);
 	found = read_structs(&rebuild->structs, name, orders, err);
 	if (found) {

@@ -111,7 +111,7 @@ static bool has_open_end(const struct data_type *type)
 	return !type->size || (type->element && type->size == type->element->size);
 }
 
-void pin_by_types(const struct struct_uses *uses, struct image *image, struct field_pins *pins)
+void pin_by_types(const struct struct_uses *uses, struct field_pins *pins)
 {
 	for (size_t i = 0; i < uses->shapes.count; i++) {
 		const struct struct_shape *shape = &uses->shapes.items[i];
@@ -122,5 +122,7 @@ void pin_by_types(const struct struct_uses *uses, struct image *image, struct fi
 				  "a pointer to the first member may be cast to the whole");
 		pins[i].has_open_end = shape->is_overrun || has_open_end(shape->type);
 	}
-	image_visit_aggregates(image, pin_by_aggregate, &(struct pinning){ uses, pins });
+	for (size_t i = 0; i < uses->images.count; i++)
+		image_visit_aggregates(uses->images.items[i], pin_by_aggregate,
+				       &(struct pinning){ uses, pins });
 }

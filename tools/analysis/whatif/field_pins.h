@@ -19,6 +19,6 @@ void pin_bytes(struct field_pins *pins, uint32_t bytes, const char *reason_forma
 	PRINTF_LIKE(3);
 
 /* Pins what the program's type declarations suggest. `pins` has an element for each shape. */
-void pin_by_types(const struct struct_uses *uses, struct image *image, struct field_pins *pins);
+void pin_by_types(const struct struct_uses *uses, struct field_pins *pins);
 
 #endif

@@ -83,12 +83,22 @@ static uint32_t shape_of(struct struct_uses *uses, const struct data_type *type,
 }
 /* NOLINTEND(misc-no-recursion) */
 
+static void add_image(struct struct_uses *uses, struct image *image)
+{
+	const uintptr_t key = (uintptr_t)image;
+
+	*keyed_at(&uses->images, &key, sizeof(key)) = image;
+}
+
 static void look_up(struct struct_uses *uses, struct cached_type *cached, uint32_t address,
 		    uint32_t flags)
 {
 	struct typed_lookup found = guest_type_at(uses->guest, address, flags);
-	enum object_kind kind = guest_object(uses->guest, found.lookup.number).kind;
+	struct guest_object object = guest_object(uses->guest, found.lookup.number);
+	enum object_kind kind = object.kind;
 
+	if (object.image && object.image != uses->images.items[0])
+		add_image(uses, object.image);
 	*cached = (struct cached_type){ found.lookup, flags, SHAPE_NONE, found.start,
 					found.is_array };
 	if (found.type)
@@ -149,6 +159,7 @@ bool struct_uses_attach(struct struct_uses *uses, struct replay *replay, struct 
 	if (!uses->guest)
 		return false;
 	guest_want_heap_fields(uses->guest);
+	add_image(uses, replay->recording->image);
 	uses->sample = sample;
 	sample->builder.see_block = see_block;
 	sample->builder.watcher = uses;
@@ -161,6 +172,7 @@ void struct_uses_free(struct struct_uses *uses)
 		vector_free(&uses->shapes.items[i].members);
 	keyed_free(&uses->shapes);
 	keyed_free(&uses->shapes_of_types);
+	keyed_free(&uses->images);
 	intern_clear(&uses->texts);
 }
 

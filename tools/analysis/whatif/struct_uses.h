@@ -48,6 +48,7 @@ struct struct_uses {
 	struct run_sample *sample;
 	KEYED_VECTOR(struct struct_shape) shapes;
 	KEYED_VECTOR(uint32_t) shapes_of_types; /* numbers plus 1, by a type's address */
+	KEYED_VECTOR(struct image *) images; /* the program, and others whose variables were used */
 	struct intern_table texts;
 	struct cached_type {
 		struct data_lookup lookup;
