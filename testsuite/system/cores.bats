@@ -278,6 +278,9 @@ stuck() {
 			"${forwards[@]}" "${forwards[@]/#/reverse-}" delete continue
 		[ "$(grep -c '^Breakpoint [12],' <<<"$output")" = $((24 + 23)) ]
 		says 'no further' 'exited with status 0'
+		commands "-f '$CORES/board.cfg' --cores=3 $options ordered.elf" 'break *device' 'break *timer' \
+			'ignore 1 99' 'ignore 2 99' continue 'info breakpoints'
+		says 'device, hit 12 times' 'timer, hit 12 times'
 	done
 }
 

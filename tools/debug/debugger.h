@@ -130,6 +130,9 @@ struct resume_request {
 	/* To continue backwards from this later count of instructions, if a step has passed stops.
 	 */
 	uint64_t unsearched_until;
+	/* The last stop was another core's, so a breakpoint at the current one's PC is still due.
+	 */
+	bool heeds_breakpoint_at_pc;
 };
 
 /* The guest's output has been flushed on return. */

@@ -165,7 +165,8 @@ static struct stop_event run_forwards(struct debugger *debugger,
 				: NEVER;
 	struct stop_event stop = { .reason = STOP_NONE };
 
-	cpu_pass_breakpoint(cpu);
+	if (!request->heeds_breakpoint_at_pc)
+		cpu_pass_breakpoint(cpu);
 	while (stop.reason == STOP_NONE) {
 		enum cpu_stop why;
 		enum ending ending = advance_core(debugger, asks_each ? asked + 1 : goal, &why);

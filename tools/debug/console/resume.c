@@ -35,6 +35,7 @@ struct console_stop resume_past_ignored(struct session *session, struct resume_r
 		    debugger_is_at_goal(session->debugger, &request))
 			return (struct console_stop){ .event.reason = STOP_ARRIVED };
 		request.instructions -= request.instructions ? done : 0;
+		request.heeds_breakpoint_at_pc = session->machine->cpu != cpu;
 	}
 }
 
