@@ -83,9 +83,13 @@ bool text_decode(struct cursor raw, struct bytes *text, struct error *why)
 {
 	const char *encoding = declared_encoding(raw);
 
-	if (!encoding)
-		bytes_append(text, raw.at, raw.left);
-	return (!encoding || convert(raw, encoding, text, why)) && finish_text(text, why);
+	if (encoding)
+		return convert(raw, encoding, text, why) && finish_text(text, why);
+	/* Any program is offered as text first, and a kernel takes long to copy. */
+	if (!check_no_zero(raw, why))
+		return false;
+	bytes_append(text, raw.at, raw.left);
+	return finish_text(text, why);
 }
 
 /* As text_decode, but UTF-8 is moved out of `raw`, which saves a copy. */

@@ -5,28 +5,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/base/populate.h"
 #include "support/base/worker_pool.h"
 
 #define ADDRESS_SPACE (UINT64_C(1) << 32)
 
 enum { PIPE_BUFFER = 1 << 16, LARGE_FILE = 8 << 20 };
-
-/* Maps the buffer's pages in one call: faulting them in takes longer than copying a kernel. */
-static void populate(uint8_t *bytes, size_t size)
-{
-#ifdef MADV_POPULATE_WRITE
-	size_t before = (uintptr_t)bytes % (size_t)getpagesize();
-
-	madvise(bytes - before, size + before, MADV_POPULATE_WRITE);
-#else
-	(void)bytes;
-	(void)size;
-#endif
-}
 
 struct file_half {
 	int fd;

@@ -88,8 +88,8 @@ ALL='annotate page console lcov'
 	sim -q --mprofile app.elf
 	touch -d tomorrow app.c
 	[[ $(shown 'as built') == '' && $(shown 'as built' .) == "$ALL" ]]
-	echo 'one line' >app.c
-	[[ $(shown 'one line' .) == '' ]]
+	echo 'too short a text' >app.c
+	[[ $(shown 'too short a text' .) == '' ]]
 	printf 'code on\n\na blank line\n' >app.c
 	[[ $(shown 'code on' .) == '' ]]
 	grep 'not the text that was built' warnings

@@ -4,6 +4,10 @@
  */
 #include "cpu/core/internal.h"
 #include "cpu/translator/memo/internal.h"
+#include "support/base/populate.h"
+
+/* With so many trees, most pages of the table will be read and then written, at two faults each. */
+enum { TREES_OF_LARGE_PROGRAM = 2048 };
 
 /* In an entry's key, so that no engine finds it: `next` is the index of a root. */
 enum { POINTS_TO_TREE = 1 };
@@ -95,6 +99,8 @@ static struct memo_leaf *find_or_add(struct memo *memo, const struct memo_block 
 		tree = &memo->trees[memo->tree_count++];
 		*tree = (struct memo_tree){ block->key, root, memo->first_trees[bucket], bucket };
 		memo->first_trees[bucket] = memo->tree_count;
+		if (memo->tree_count == TREES_OF_LARGE_PROGRAM)
+			populate(memo->table, MEMO_STATE_SLOTS * sizeof(*memo->table));
 	}
 	publish(memo, tree);
 	return leaf;
