@@ -208,7 +208,7 @@ bool debug_unit_holds_instruction(const struct cpu *cpu)
 {
 	enum vector held = cpu->debug_unit.held_vector;
 
-	return held && held != VECTOR_TICK && held != VECTOR_INTERRUPT && resumes_after(cpu, held);
+	return held && !vector_is_interrupt(held) && resumes_after(cpu, held);
 }
 
 /* Runs an instruction under the watchpoints. One that faults counts only when it is run again. */

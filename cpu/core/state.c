@@ -74,15 +74,10 @@ void cpu_set_pc(struct cpu *cpu, uint32_t pc)
 	cpu_set_spr(cpu, SPR_NPC, pc);
 }
 
-static bool is_interrupt(uint32_t vector)
-{
-	return vector == VECTOR_TICK || vector == VECTOR_INTERRUPT;
-}
-
 bool cpu_is_entering_interrupt(const struct cpu *cpu)
 {
-	return is_interrupt(cpu->debug_unit.held_vector) ||
-	       (is_interrupt(cpu->last_exception) &&
+	return vector_is_interrupt(cpu->debug_unit.held_vector) ||
+	       (vector_is_interrupt(cpu->last_exception) &&
 		cpu->pc % VECTORS_BYTES == cpu->last_exception);
 }
 

@@ -2,6 +2,9 @@
 #ifndef CPU_ISA_EXCEPTIONS_H
 #define CPU_ISA_EXCEPTIONS_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
 /* The offsets of the exceptions' handlers. */
 enum vector {
 	VECTOR_NONE = 0,
@@ -20,5 +23,11 @@ enum vector {
 	VECTOR_FLOATING_POINT = 0xd00,
 	VECTOR_TRAP = 0xe00,
 };
+
+/* Whether the exception comes from outside the program, between two of its instructions. */
+static inline bool vector_is_interrupt(uint32_t vector)
+{
+	return vector == VECTOR_TICK || vector == VECTOR_INTERRUPT;
+}
 
 #endif

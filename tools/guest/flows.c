@@ -126,7 +126,7 @@ void flow_open_handler(struct guest_model *model, const struct trace_event *exce
 	handler.depth = flow_depth(flow);
 	if (handler.vector == VECTOR_INTERRUPT)
 		handler.line = exception->values[2];
-	if (handler.vector == VECTOR_INTERRUPT || handler.vector == VECTOR_TICK)
+	if (vector_is_interrupt(handler.vector))
 		handler.interrupt = handler.vector;
 	else if (flow_level(flow))
 		handler.interrupt = flow_handler(flow)->interrupt;

@@ -239,11 +239,6 @@ void model_see_block(struct guest_model *model, const struct trace_block *block,
 	model_end_block(model, block, effect);
 }
 
-static bool is_interrupt(uint32_t vector)
-{
-	return vector == VECTOR_TICK || vector == VECTOR_INTERRUPT;
-}
-
 /* The mode of interrupted code of which no block has run since l.rfe. */
 static uint32_t flags_at(const struct guest_model *model, uint32_t pc)
 {
@@ -258,7 +253,8 @@ static void enter_handler(struct guest_model *model, const struct trace_event *e
 {
 	uint32_t vector = event->values[0], pc = event->values[1];
 	struct model_flow *flow = model->flow;
-	bool may_be_slot = !is_interrupt(vector) && model->transfer.transfer != TRANSFER_RESUME;
+	bool may_be_slot =
+		!vector_is_interrupt(vector) && model->transfer.transfer != TRANSFER_RESUME;
 
 	/* A jump whose delay slot was cut off runs again. */
 	if (model->slot_is_next || (may_be_slot && model->transfer.transfer_pc == pc))

@@ -136,8 +136,7 @@ void interrupts_enter(struct guest *guest, const struct trace_event *event)
 
 	source->vector = vector;
 	source->count++;
-	if (guest->trackers & GUEST_INTERRUPTS &&
-	    (vector == VECTOR_INTERRUPT || vector == VECTOR_TICK))
+	if (guest->trackers & GUEST_INTERRUPTS && vector_is_interrupt(vector))
 		note_latency(guest, source, event);
 }
 

@@ -259,18 +259,13 @@ static void add_interrupt(struct path_builder *builder, uint32_t vector, uint32_
 	add_step(builder, &flushed.code);
 }
 
-static bool is_interrupt(uint32_t vector)
-{
-	return vector == VECTOR_TICK || vector == VECTOR_INTERRUPT;
-}
-
 static void see_exception(struct path_builder *builder, uint32_t vector, uint32_t epcr)
 {
 	resolve_branch(builder, epcr);
 	builder->branch = (struct open_branch){ 0 };
 	if (vector == VECTOR_TICK)
 		builder->tick_bit = STEP_IN_TICK;
-	if (is_interrupt(vector))
+	if (vector_is_interrupt(vector))
 		add_interrupt(builder, vector, epcr);
 	else if (!last_block(builder)->spr)
 		end_last_block(builder, vector, 0);
@@ -299,7 +294,7 @@ static void see_event(void *self, const struct trace_event *event)
 	if (event->kind == TRACE_IDLE)
 		builder->idle_cycles += trace_idle_cycles(event);
 	if (event->kind == TRACE_EXCEPTION)
-		builder->interrupts += is_interrupt(values[0]);
+		builder->interrupts += vector_is_interrupt(values[0]);
 	if (!builder->last_block)
 		return;
 	if (event->kind == TRACE_EXCEPTION)

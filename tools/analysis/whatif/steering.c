@@ -130,7 +130,7 @@ static void see_event(void *context, const struct trace_event *event)
 	const uint32_t *values = event->values;
 
 	if (event->kind == TRACE_EXCEPTION) {
-		bool is_interrupt = values[0] == VECTOR_TICK || values[0] == VECTOR_INTERRUPT;
+		bool is_interrupt = vector_is_interrupt(values[0]);
 
 		self->interrupts += is_interrupt;
 		if (is_interrupt || values[0] == VECTOR_SYSCALL)

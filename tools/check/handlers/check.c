@@ -46,7 +46,7 @@ static struct core_returns *this_core(struct handler_checks *checks)
 /* Any other exception is a request for a service, such as a system call or an emulation. */
 static bool must_be_transparent(enum vector vector)
 {
-	return vector == VECTOR_TICK || vector == VECTOR_INTERRUPT || vector == VECTOR_DTLB_MISS ||
+	return vector_is_interrupt(vector) || vector == VECTOR_DTLB_MISS ||
 	       vector == VECTOR_ITLB_MISS || vector == VECTOR_DATA_PAGE_FAULT ||
 	       vector == VECTOR_INSN_PAGE_FAULT;
 }
@@ -167,7 +167,8 @@ static void resume(struct handler_checks *checks, struct interruption *interrupt
 			       now->mac != interruption->state.mac;
 
 		this_core(checks)->unproven_until = 0;
-		if (differs && checks->compares_registers && !is_service_return(checks, now->pc) && !only_wakes(interruption, now))
+		if (differs && checks->compares_registers && !is_service_return(checks, now->pc) &&
+		    !only_wakes(interruption, now))
 			registers_compare(&checks->registers,
 					  &(struct clobber){ interruption->vector, rfe,
 							     interruption->state, *now, 0 });

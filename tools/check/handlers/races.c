@@ -208,7 +208,7 @@ void races_suspend(struct race_check *races, struct race_context *context, enum 
 	context->since = races->now;
 	context->tag_generation = races->tag_generation;
 	context->watches.count = 0;
-	if (vector == VECTOR_TICK || vector == VECTOR_INTERRUPT) {
+	if (vector_is_interrupt(vector)) {
 		look_back(races, context);
 		plan_next_look(races, &context->history);
 	} else if (vector == VECTOR_SYSCALL && races->credit >= CREDIT_FOR_NOTES) {

@@ -7,7 +7,7 @@
 
 bool is_fault(uint32_t vector)
 {
-	return vector != VECTOR_TICK && vector != VECTOR_INTERRUPT && vector != VECTOR_SYSCALL;
+	return !vector_is_interrupt(vector) && vector != VECTOR_SYSCALL;
 }
 
 static void take(struct taken_exception *taken, const struct exception_entry *entry,

@@ -32,8 +32,8 @@ static void note_registers(struct range_step *step, const struct machine *machin
 static bool was_diverted(const struct range_step *step, const struct cpu *cpu)
 {
 	uint32_t vector = cpu_last_exception(cpu).vector;
-	bool transparent = vector == VECTOR_TICK || vector == VECTOR_INTERRUPT ||
-			   vector == VECTOR_DTLB_MISS || vector == VECTOR_ITLB_MISS;
+	bool transparent = vector_is_interrupt(vector) || vector == VECTOR_DTLB_MISS ||
+			   vector == VECTOR_ITLB_MISS;
 
 	return transparent && cpu_pc(cpu) % VECTORS_BYTES - vector <= 4 &&
 	       cpu_spr(cpu, SPR_EPCR) == step->pc - (step->in_delay_slot ? 4 : 0);
