@@ -107,9 +107,7 @@ static void ompic_restored(void *self)
 }
 
 const struct device_type ompic_type = {
-	.section = { .name = "ompic",
-		     .repetition = SECTION_ADDS,
-		     .keys = KEYS(DEVICE_KEYS) },
+	.section = { .name = "ompic", .repetition = SECTION_ADDS, .keys = KEYS(DEVICE_KEYS) },
 	.size = sizeof(struct ompic),
 	.widths = WIDTH_32,
 	.needs_baseaddr = true,

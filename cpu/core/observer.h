@@ -61,7 +61,7 @@ enum cpu_event_kind {
 	 * PC and the totals are not up to date.
 	 */
 	CPU_EVENT_STACK_SWITCH = 1 << 20,
-	/* Every observer has seen CPU_EVENT_STATE_REPLACED, so none forgets what is recorded now. */
+	/* Follows CPU_EVENT_STATE_REPLACED, so no observer forgets what is recorded now. */
 	CPU_EVENT_STATE_RESUMED = 1 << 21,
 };
 

@@ -134,7 +134,8 @@ static void write_block_register(struct flat_step *step)
 
 	if (spr == SPR_ICBPR && icache_on)
 		counts[EVENT_COUNTER_IMISS] +=
-			response_outcome(request_block(step, REQUEST_PREFETCH_INSTRUCTIONS)) == OUTCOME_MISS;
+			response_outcome(request_block(step, REQUEST_PREFETCH_INSTRUCTIONS)) ==
+			OUTCOME_MISS;
 	else if (spr == SPR_DCBPR && dcache_on)
 		count_data_miss(step->cost, request_block(step, REQUEST_PREFETCH_DATA));
 	else if (spr == SPR_ICBIR)

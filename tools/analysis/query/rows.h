@@ -16,7 +16,8 @@ struct row_table {
 	uint32_t stride;	/* the sum of both */
 	uint32_t count, capacity;
 	uint64_t *cells; /* each row's tuple, then its counters */
-	/* A hash table of 2 * capacity entries: 0, or a row's number plus 1 below bits of its hash. */
+	/* A hash table of 2 * capacity entries: 0, or a row's number plus 1 below bits of its hash.
+	 */
 	uint32_t *slots;
 };
 
