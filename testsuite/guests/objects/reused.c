@@ -42,7 +42,7 @@ static APART void inner(void)
 
 static APART void second(void)
 {
-	malloc(64);
+	(void)malloc(64);
 	touch(30);
 	inner();
 }

@@ -34,7 +34,7 @@ KEPT int sum(const unsigned char *bytes, int count)
 	int total = 0;
 
 	while (count--)
-		total += *bytes++;
+		total += *bytes++; // NOLINT(*NullDereference)
 	return total;
 }
 
@@ -47,7 +47,7 @@ KEPT void probe(volatile int *words)
 
 KEPT void put(int *word, int value)
 {
-	*word = value;
+	*word = value; // NOLINT(*NullDereference)
 }
 
 KEPT void fill(int *words, int count, int value)
@@ -76,7 +76,7 @@ KEPT void restart(void)
 	__asm__ volatile("l.mfspr %0, r0, 0x20" : "=r"(restarts));
 	__asm__ volatile("l.mtspr r0, %0, 0x20" ::"r"(4));
 	if (restarts != 4)
-		((void (*)(void))0)();
+		((void (*)(void))0)(); // NOLINT(*CallAndMessage)
 }
 
 KEPT void read_table(void)

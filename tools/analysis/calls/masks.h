@@ -18,8 +18,8 @@ struct mask_site {
 };
 
 struct masked_stretch {
-	uint32_t kinds; /* a bit for each enum mask_kind that was masked for just this stretch */
 	uint64_t start, cycles;
+	uint32_t kinds; /* a bit for each enum mask_kind that was masked for just this stretch */
 	uint32_t task, core; /* the task that ran at the start */
 	bool is_open;	     /* at the end of the recording */
 	struct mask_site begin, end;

@@ -67,13 +67,14 @@ static void on_start(void *self, const char *name, const char **attributes)
 {
 	struct xml_builder *builder = self;
 	const uint32_t tag = builder->skipped_depth ? XML_OTHER_TAG : *find_tag(builder, name) - 1U;
+	struct xml_element *parent = builder->open;
 	struct xml_element *element;
 
 	if (builder->depth + builder->skipped_depth == MAX_DEPTH) {
 		stop(builder, "elements are nested over 64 deep");
 		return;
 	}
-	if (tag == XML_OTHER_TAG && builder->open) {
+	if (tag == XML_OTHER_TAG && parent) {
 		builder->skipped_depth++;
 		return;
 	}
@@ -82,10 +83,10 @@ static void on_start(void *self, const char *name, const char **attributes)
 		stop(builder, "out of memory");
 		return;
 	}
-	*element = (struct xml_element){ builder->open, .line = present_line(builder), .tag = tag };
+	*element = (struct xml_element){ parent, .line = present_line(builder), .tag = tag };
 	builder->depth++;
-	if (builder->open)
-		builder->open->child_tags |= 1ULL << tag;
+	if (parent)
+		parent->child_tags |= 1ULL << tag;
 	*builder->link = builder->open = element;
 	builder->link = &element->first_child;
 	builder->text.size = 0;
