@@ -181,16 +181,22 @@ static bool add_insn(struct block_ir *ir, struct cpu *cpu, uint32_t physical_pc,
 }
 
 /*
- * The memo learns each pattern of misses in a block, and its keys tell of only so many loads. So a
- * timed block ends before it has more, unless the recording needs it whole. Returns where, or 0.
+ * The memo learns each pattern of misses in a block, and its keys tell of only so many loads and
+ * lines. So a timed block ends before it has more, unless the recording needs it whole. Returns
+ * where, or 0.
  */
-static uint32_t find_excess_load(const struct block_ir *ir, const struct cpu *cpu, uint32_t mode)
+static uint32_t find_excess(const struct block_ir *ir, const struct cpu *cpu, uint32_t pc,
+			    uint32_t mode)
 {
 	uint32_t end = is_timed(cpu) && !cpu->recorder ? (uint32_t)min_u64(ir->count, ir->jump) : 0;
+	uint32_t line_bits = cpu->timed_memory.icache.line_bits;
 
 	for (uint32_t i = 0, loads = 0; i < end; i++) {
+		/* The jump and its slot may yet take one line more. */
+		uint32_t lines = ((pc + 4 * i) >> line_bits) - (pc >> line_bits) + 2;
+
 		loads += has_data_guard(cpu, mode, &ir->insns[i]);
-		if (loads > LOAD_SLOTS)
+		if (loads > LOAD_SLOTS || (mode & BLOCK_ICACHE && lines > LINE_SLOTS))
 			return i;
 	}
 	return 0;
@@ -215,7 +221,7 @@ void ir_build(struct block_ir *ir, struct cpu *cpu, uint32_t pc, uint32_t physic
 	       add_insn(ir, cpu, physical_pc, mode))
 		if (ir->insns[ir->count - 1].opcode == OP_mtspr)
 			room = ir->count;
-	excess = find_excess_load(ir, cpu, mode);
+	excess = find_excess(ir, cpu, pc, mode);
 	if (excess) {
 		room = ir->count = excess;
 		ir->jump = IR_MAX_INSNS;
