@@ -1,6 +1,7 @@
 #include "cpu/core/access.h"
 
 #include "cpu/core/compute.h"
+#include "cpu/core/order.h"
 #include "cpu/core/snoop_filter.h"
 
 /* Returns the soft TLB's mapping (mem/mmu.h), or 0 after a TLB miss. */
@@ -271,7 +272,7 @@ void access_data(struct cpu *cpu, struct attempt *attempt)
 	attempt->access = insn_access(insn);
 	attempt->address = cpu->gpr[insn->a] + insn->immediate;
 	if (UNLIKELY(cpu->cluster) && cpu->recorder)
-		cluster_order_recording(cpu, attempt->address, attempt->access & ACCESS_WRITE);
+		order_recording(cpu, attempt->address, attempt->access & ACCESS_WRITE);
 	if (!locate(cpu, attempt, datum_width(datum), &physical)) {
 		attempt->timed.flags |= BLOCK_DATA_FAULT;
 	} else if (insn->opcode == OP_swa) {

@@ -1,12 +1,12 @@
 /*
- * The schedule depends only on the guest's state and the seed: never on the engine, on idle
- * detection, on a recording, or on where cpu_run is made to stop.
+ * The cores' turns. Their schedule depends only on the guest's state and the seed: never on the
+ * engine, on idle detection, on a recording, or on where cpu_run is made to stop.
  */
 #include "cpu/core/cluster.h"
 
-#include "cpu/core/access.h"
 #include "cpu/core/snoop_filter.h"
-#include "cpu/core/spin.h"
+#include "cpu/core/spinners.h"
+#include "cpu/core/turn.h"
 
 /*
  * The quantum is how many cycles a core may run ahead of the others. It is a share of the time for
@@ -26,40 +26,11 @@ enum { SEED_SCALES = 12 };
 /* Where cores compete for a bus, it instead stalls one turn in so many, for up to 2^n cycles. */
 enum { STALLED_TURNS = 128, STALL_SCALES = 7 };
 
-/* A shorter turn is stepped, if the fast paths would need preparing. */
-enum { LONG_TURN = 256 };
-
-/* Spins are looked for after turns of at least SPIN_TURN cycles. A proof may take more steps. */
-enum { SPIN_TURN = 16, SPIN_STEPS = 24, PROOF_STEPS = 256 };
-
-static bool is_dormant(const struct cpu *cpu)
-{
-	return power_is_asleep(&cpu->power) && !pic_is_pending(&cpu->pic) &&
-	       !tick_is_pending(&cpu->tick);
-}
-
-/* When the core next does something, unless an interrupt wakes it. */
-static uint64_t ready_time(const struct cpu *cpu)
-{
-	return is_dormant(cpu) ? cpu->clock->deadline : cpu->clock->now;
-}
-
-static bool spins_in_cache(const struct cpu *cpu)
-{
-	return cpu->member.spin_digest && cpu->member.spins_in_cache;
-}
-
 static void find_horizon(struct cluster *cluster)
 {
 	cluster->horizon = NEVER;
 	FOR_OTHER_CORES (other, cluster->running)
 		cluster->horizon = min_u64(cluster->horizon, ready_time(other));
-}
-
-static void advance_machine(struct cluster *cluster)
-{
-	cluster->clock->now = max_u64(cluster->clock->now,
-				      min_u64(cluster->running->clock->now, cluster->horizon));
 }
 
 void cluster_catch_up(struct cpu *cpu)
@@ -143,80 +114,6 @@ void cluster_note_stalls(struct cluster *cluster)
 	cluster->must_yield = true;
 }
 
-void cluster_retire(struct cpu *cpu, struct attempt *attempt)
-{
-	struct cluster *cluster = cpu->cluster;
-	uint64_t began;
-
-	if (cluster->is_contended && attempt->access & ACCESS_READ)
-		shared_bus_await_store(cpu, attempt->data_paddr);
-	began = cpu->clock->now;
-	if (cluster->is_contended)
-		attempt->timed.tenures = &cluster->bus.log;
-	retire_attempt(cpu, attempt);
-	if (cluster->bus.log.count)
-		disturb_idle(cpu);
-	if (cluster->is_contended)
-		shared_bus_add(cpu, attempt, began);
-	if (cpu->member.bus_stalls[0] | cpu->member.bus_stalls[1])
-		shared_bus_charge(cpu);
-}
-
-static bool is_cached_by_spinner(const struct cpu *cpu, uint32_t address)
-{
-	FOR_OTHER_CORES (other, cpu)
-		if (spins_in_cache(other) && cache_holds(&other->timed_memory.dcache, address))
-			return true;
-	return false;
-}
-
-static bool access_must_be_in_order(struct cpu *cpu, const struct insn *insn)
-{
-	const struct region *region;
-	uint32_t address;
-
-	if (!access_look_ahead(cpu, insn, &address))
-		return false;
-	region = bus_find(cpu->bus, address);
-	if (!region_is_plain(region))
-		return region != NULL;
-	return insn_access(insn) & ACCESS_WRITE &&
-	       (region->write || is_cached_by_spinner(cpu, address));
-}
-
-static bool must_be_in_order(struct cpu *cpu, const struct insn *insn)
-{
-	if (insn->opcode == OP_nop)
-		return insn->immediate != 0;
-	if (insn->opcode == OP_mfspr)
-		return ((cpu->gpr[insn->a] | insn->immediate) & SPR_NUMBER_MASK) == SPR_TTCR;
-	return insn_access(insn) && access_must_be_in_order(cpu, insn);
-}
-
-/* A fetch that has refilled the TLB cannot be taken back, as the walk's cycles would be lost. */
-bool cluster_defers(struct cpu *cpu, const struct attempt *attempt)
-{
-	struct cluster *cluster = cpu->cluster;
-
-	advance_machine(cluster);
-	if (cpu->clock->now <= cluster->horizon || attempt->itlb_miss ||
-	    !must_be_in_order(cpu, &attempt->timed.insn))
-		return false;
-	disturb_idle(cpu);
-	cluster->is_deferred = cluster->must_yield = true;
-	return true;
-}
-
-bool cluster_will_defer(struct cpu *cpu)
-{
-	const struct insn *insn = NULL;
-	uint32_t mapping;
-
-	if (cpu->clock->now > cpu->cluster->horizon && fetch_is_direct(cpu, cpu->pc, &mapping))
-		insn = code_at(cpu, &cpu->code, mapped_address(mapping, cpu->pc));
-	return insn && must_be_in_order(cpu, insn);
-}
-
 struct cpu *cluster_make_current(struct cpu *cpu)
 {
 	struct cpu *before;
@@ -226,25 +123,6 @@ struct cpu *cluster_make_current(struct cpu *cpu)
 	before = *cpu->cluster->current;
 	*cpu->cluster->current = cpu;
 	return before;
-}
-
-/* Blocks have virtual addresses, of which only the offset in the page is sure to be comparable. */
-static bool conflicts(const struct open_block *block, uint32_t address, bool is_write)
-{
-	const uint32_t *other = block->addresses;
-
-	for (uint32_t i = 0; i < block->insn_count; i++)
-		if (block->accesses[i] && (*other++ ^ address) % PAGE_BYTES < MOST_LINE_BYTES &&
-		    (is_write || block->accesses[i] & ACCESS_WRITE))
-			return true;
-	return false;
-}
-
-void cluster_order_recording(struct cpu *cpu, uint32_t address, bool is_write)
-{
-	FOR_OTHER_CORES (other, cpu)
-		if (conflicts(&other->block, address, is_write))
-			cut_block(other);
 }
 
 /* Decides whether the running core may use a fast path, whose accesses nobody else sees. */
@@ -270,21 +148,6 @@ static void prepare_engine(struct cluster *cluster)
 	}
 }
 
-static void look_for_spin(struct cpu *cpu)
-{
-	const uint32_t cached = BLOCK_ICACHE | BLOCK_DCACHE;
-	struct spin spin;
-	const bool spins = !power_is_asleep(&cpu->power) && cpu_find_spin(cpu, SPIN_STEPS, &spin);
-
-	cpu->member.spin_digest = spins ? spin_digest(&spin) : 0;
-	cpu->member.spins_in_cache =
-		spins && is_timed(cpu) && !spin.stores && (cpu->flags & cached) == cached;
-	for (uint32_t i = 0; cpu->member.spins_in_cache && i < spin.word_count; i++)
-		cpu->member.spins_in_cache =
-			cache_holds(&cpu->timed_memory.dcache, spin.words[i].physical_address);
-	cpu->member.next_look = cpu->clock->now + LONG_TURN;
-}
-
 static void end_turn(struct cluster *cluster)
 {
 	struct cpu *cpu = cluster->running;
@@ -294,12 +157,7 @@ static void end_turn(struct cluster *cluster)
 		cluster->last_interaction = cluster->clock->now;
 	cpu->member.position = cpu_position_of_core(cpu);
 	cpu->member.instructions = cpu->totals.instructions;
-	cluster->changes += cpu->idle_disturbances != cluster->quiet_disturbances;
-	cpu->member.seen_changes = cluster->changes;
-	if (cluster->is_contended ? cpu->clock->now >= cpu->member.next_look : length >= SPIN_TURN)
-		look_for_spin(cpu);
-	else
-		cpu->member.spin_digest = 0;
+	spinners_end_turn(cluster);
 	if (cpu->recorder && cpu->stepped_until != NEVER)
 		end_block(cpu);
 }
@@ -318,35 +176,6 @@ static struct cpu *choose_core(struct cluster *cluster)
 		}
 	}
 	return chosen;
-}
-
-/* A spin that is as it was stays idle. One whose words have changed has been interacted with. */
-static void review_spin(struct cluster *cluster)
-{
-	struct cpu *cpu = cluster->running;
-	struct spin spin;
-	const bool still_spins = cpu->member.spin_digest && cpu_find_spin(cpu, SPIN_STEPS, &spin) &&
-				 spin_digest(&spin) == cpu->member.spin_digest;
-	const bool is_quiet = still_spins && !spin.stores;
-
-	if (cpu->member.spin_digest && !still_spins) {
-		cluster->last_interaction = cluster->clock->now;
-		cpu->member.spin_digest = 0;
-	}
-	if (!is_quiet && cpu->member.seen_changes != cluster->changes)
-		disturb_idle(cpu);
-	cluster->quiet_disturbances = is_quiet ? cpu->idle_disturbances : NEVER;
-}
-
-/* A core that spins in its cache stays behind those that may release it, and so is never late. */
-static uint64_t end_of_spin(const struct cluster *cluster)
-{
-	uint64_t end = NEVER;
-
-	FOR_OTHER_CORES (other, cluster->running)
-		if (!spins_in_cache(other))
-			end = min_u64(end, ready_time(other));
-	return end == NEVER ? NEVER : end + 1;
 }
 
 static void stall_at_random(struct cluster *cluster)
@@ -379,14 +208,14 @@ static void begin_turn(struct cluster *cluster)
 	*cluster->current = cluster->running = cpu;
 	cluster_catch_up(cpu);
 	find_horizon(cluster);
-	review_spin(cluster);
+	spinners_begin_turn(cluster);
 	cluster->turns++;
 	cluster->is_deferred = false;
 	cluster->turn_start = cpu->clock->now;
 	cluster->turn_end = NEVER;
 	shorten_turn(cluster);
 	if (spins_in_cache(cpu))
-		cluster->turn_end = min_u64(cluster->turn_end, end_of_spin(cluster));
+		cluster->turn_end = min_u64(cluster->turn_end, spinners_turn_end(cluster));
 	cluster->is_contended =
 		finds_contention(cluster) && cluster->horizon - cpu->clock->now < MOST_QUANTUM;
 	cluster->is_short =
@@ -411,41 +240,6 @@ static bool turn_is_over(const struct cluster *cluster)
 
 	return cluster->is_deferred ||
 	       (cpu->clock->now >= turn_limit(cluster) && cpu->clock->now < cpu->clock->deadline);
-}
-
-/* Whether no core will ever do anything new, unless the host does. */
-static bool is_waiting(struct cluster *cluster)
-{
-	struct spin spins[MAX_CORES];
-	uint32_t count = 0;
-	const struct cpu *idler = NULL;
-
-	if (cluster->clock->deadline != NEVER)
-		return false;
-	FOR_EACH_CORE (cpu, cluster->running)
-		if (cpu_expects_interrupt(cpu))
-			return false;
-	FOR_EACH_CORE (cpu, cluster->running) {
-		if (is_dormant(cpu))
-			continue;
-		if (cpu_find_disturbed_spin(cpu, PROOF_STEPS, &spins[count]))
-			count++;
-		else if (idler || !idle_is_settled(cpu))
-			return false;
-		else
-			idler = cpu;
-	}
-	for (uint32_t i = 0; i < count; i++) {
-		for (uint32_t j = 0; j < i; j++)
-			if (spins_interfere(&spins[i], &spins[j]))
-				return false;
-		if (idler && (spins[i].stores || idle_stores_to(idler, &spins[i])))
-			return false;
-	}
-	/* `changes` does not count the present turn yet. */
-	return !idler || idler == cluster->running ||
-	       (idler->member.seen_changes == cluster->changes &&
-		cluster->running->idle_disturbances == cluster->quiet_disturbances);
 }
 
 static void fire_events(struct cluster *cluster)
@@ -502,9 +296,9 @@ static enum cpu_stop take_turns(struct cluster *cluster, uint64_t cycle_limit,
 		if (!cluster->running->halted) {
 			if (cluster->clock->now >= cycle_limit || done >= instruction_limit ||
 			    is_at_debuggers_limit(cluster))
-				return is_waiting(cluster) ? CPU_WAITING : CPU_AT_LIMIT;
+				return spinners_wait_for_ever(cluster) ? CPU_WAITING : CPU_AT_LIMIT;
 			if (is_endless(cluster, cycle_limit, instruction_limit) &&
-			    is_waiting(cluster))
+			    spinners_wait_for_ever(cluster))
 				return CPU_WAITING;
 			if (turn_is_over(cluster)) {
 				end_turn(cluster);
@@ -581,8 +375,7 @@ void cluster_snapshot(struct cluster *cluster, struct snapshot *snapshot)
 	snapshot_part(snapshot, "schedule");
 	SNAPSHOT_NUMBER(snapshot, "running", running, cluster->count - 1);
 	snapshot_fields(snapshot, fields, cluster);
-	/* It cannot be found anew here, as the sleeping cores' ticks are scheduled only afterwards.
-	 */
+	/* The horizon cannot be found anew: sleeping cores' ticks are scheduled only later. */
 	SNAPSHOT_NUMBER(snapshot, "horizon", cluster->horizon, NEVER);
 	SNAPSHOT_NUMBER(snapshot, "is_short", cluster->is_short, 1);
 	SNAPSHOT_NUMBER(snapshot, "is_contended", cluster->is_contended,

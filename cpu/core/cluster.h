@@ -10,8 +10,6 @@
 #include "cpu/core/swa_log.h"
 #include "support/base/snapshot.h"
 
-struct attempt;
-
 /* What a cluster keeps in each of its cores. */
 struct cluster_member {
 	struct clock clock;
@@ -81,18 +79,6 @@ static inline bool cluster_recalls_core(const struct cluster *cluster)
 	return cluster->must_yield || cluster->clock->deadline != cluster->seen_deadline;
 }
 
-/*
- * Call once an instruction is fetched. True if it must wait for the other cores to catch up, as it
- * reads the time, reaches a device or the host, or may end the spin of another core.
- */
-bool cluster_defers(struct cpu *cpu, const struct attempt *attempt);
-
-/* Whether that is sure to happen to the next instruction, as far as can be told without a fetch. */
-bool cluster_will_defer(struct cpu *cpu);
-
-/* retire_attempt, for a core that may share its bus. */
-void cluster_retire(struct cpu *cpu, struct attempt *attempt);
-
 /* Call after shared_bus_stall, which changes the cores' times. */
 void cluster_note_stalls(struct cluster *cluster);
 
@@ -107,9 +93,6 @@ void cluster_after_interrupt(struct cpu *cpu);
 
 /* Shows the core to observers as the current one. Returns the one that was. */
 struct cpu *cluster_make_current(struct cpu *cpu);
-
-/* Call before a stepped access: records the open blocks of other cores that must precede it. */
-void cluster_order_recording(struct cpu *cpu, uint32_t address, bool is_write);
 
 /* Saves or loads the schedule. Call after the cores. */
 void cluster_snapshot(struct cluster *cluster, struct snapshot *snapshot);

@@ -204,7 +204,7 @@ static bool every_insn_is_observed(const struct cpu *cpu)
 bool idle_skip(struct cpu *cpu, uint64_t cycles, uint64_t instructions)
 {
 	const struct idle_detector *idle = &cpu->idle;
-	/* A poll may not run ahead of other cores: see cluster_defers. */
+	/* A poll may not run ahead of other cores: see order_defers. */
 	uint64_t limit = min_u64(cpu->observers.idle_limit,
 				 cpu->cluster && idle->polls ? cpu->cluster->horizon : NEVER);
 	uint64_t span = min_u64(cycles, limit - min_u64(limit, cpu->clock->now));

@@ -1,5 +1,6 @@
 /* The processor's main loop: events, interrupts, idle time, and the choice of engine. */
 #include "cpu/core/internal.h"
+#include "cpu/core/order.h"
 #include "cpu/core/state.h"
 #include "cpu/core/step.h"
 
@@ -80,7 +81,7 @@ static void run_fast_path(struct cpu *cpu, uint64_t budget)
 static void step_unless_stopped(struct cpu *cpu)
 {
 	const bool may_stop =
-		cpu->stops.breakpoints.count && !(cpu->cluster && cluster_will_defer(cpu));
+		cpu->stops.breakpoints.count && !(cpu->cluster && order_will_defer(cpu));
 
 	if (may_stop && stops_at_breakpoint(cpu))
 		return;

@@ -35,7 +35,7 @@ void shared_bus_stall(struct cpu *cpu, uint64_t cycles, enum cause cause)
 	cpu->member.bus_stalls[cause == CAUSE_DBUS] += (uint32_t)cycles;
 }
 
-void shared_bus_charge(struct cpu *cpu)
+static void charge_stalls(struct cpu *cpu)
 {
 	struct cost cost = { 0 };
 
@@ -183,7 +183,11 @@ static bool needs_stores_done(const struct attempt *attempt)
 	return timing == TIMING_LOAD || timing == TIMING_SWA || timing == TIMING_MSYNC;
 }
 
-void shared_bus_await_store(struct cpu *cpu, uint32_t physical_address)
+/*
+ * A store has its effect here when it runs, but reaches a real cache only over the bus, so a load
+ * that polls its word is made to wait for that.
+ */
+static void await_store(struct cpu *cpu, uint32_t physical_address)
 {
 	const struct shared_bus *bus = &cpu->cluster->bus;
 
@@ -196,7 +200,8 @@ void shared_bus_await_store(struct cpu *cpu, uint32_t physical_address)
 					 CAUSE_DBUS);
 }
 
-void shared_bus_add(struct cpu *cpu, const struct attempt *attempt, uint64_t began)
+/* For an instruction that began in this cycle, and has been timed. */
+static void add_tenures(struct cpu *cpu, const struct attempt *attempt, uint64_t began)
 {
 	struct cluster *cluster = cpu->cluster;
 	struct shared_bus *bus = &cluster->bus;
@@ -218,6 +223,25 @@ void shared_bus_add(struct cpu *cpu, const struct attempt *attempt, uint64_t beg
 	while (bus->count && end_of(bus->requests) + SETTLING_CYCLES < cluster->clock->now)
 		settle_oldest(bus);
 	cluster_note_stalls(cluster);
+}
+
+void shared_bus_retire(struct cpu *cpu, struct attempt *attempt)
+{
+	struct cluster *cluster = cpu->cluster;
+	uint64_t began;
+
+	if (cluster->is_contended && attempt->access & ACCESS_READ)
+		await_store(cpu, attempt->data_paddr);
+	began = cpu->clock->now;
+	if (cluster->is_contended)
+		attempt->timed.tenures = &cluster->bus.log;
+	retire_attempt(cpu, attempt);
+	if (cluster->bus.log.count)
+		disturb_idle(cpu);
+	if (cluster->is_contended)
+		add_tenures(cpu, attempt, began);
+	if (cpu->member.bus_stalls[0] | cpu->member.bus_stalls[1])
+		charge_stalls(cpu);
 }
 
 void shared_bus_snapshot(struct shared_bus *bus, uint32_t core_count, struct snapshot *snapshot)

@@ -13,8 +13,7 @@
 /* Times are cycles since reset. */
 struct bus_request {
 	uint64_t requested, granted, length;
-	uint64_t awaited_until; /* of stores: when the first instruction that needs them ended, or 0
-				 */
+	uint64_t awaited_until; /* of stores: the end of the first instruction to need them, or 0 */
 	uint32_t core;
 	uint32_t address; /* of the last store */
 	uint32_t kind;	  /* enum tenure_kind */
@@ -35,20 +34,11 @@ struct shared_bus {
 struct attempt;
 struct cpu;
 
-/*
- * Call before timing a load. A store has its effect here when it runs, but reaches a real cache
- * only over the bus, so a load that polls its word is made to wait for that.
- */
-void shared_bus_await_store(struct cpu *cpu, uint32_t physical_address);
-
-/* Call after timing an instruction that began in this cycle, with `log` as its tenure log. */
-void shared_bus_add(struct cpu *cpu, const struct attempt *attempt, uint64_t began);
+/* retire_attempt, for a core that may share its bus. */
+void shared_bus_retire(struct cpu *cpu, struct attempt *attempt);
 
 /* Stalls a core. The cycles are charged to its next instruction. */
 void shared_bus_stall(struct cpu *cpu, uint64_t cycles, enum cause cause);
-
-/* Charges them to the instruction that has just been timed. */
-void shared_bus_charge(struct cpu *cpu);
 
 void shared_bus_snapshot(struct shared_bus *bus, uint32_t core_count, struct snapshot *snapshot);
 

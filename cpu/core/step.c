@@ -3,6 +3,7 @@
 #include "cpu/core/access.h"
 #include "cpu/core/compute.h"
 #include "cpu/core/internal.h"
+#include "cpu/core/order.h"
 #include "cpu/isa/fpu.h"
 #include "support/trace/values.h"
 
@@ -246,7 +247,7 @@ void cpu_step(struct cpu *cpu)
 
 	cpu->totals.instructions++;
 	if (access_fetch(cpu, &attempt)) {
-		if (UNLIKELY(cpu->cluster) && cluster_defers(cpu, &attempt)) {
+		if (UNLIKELY(cpu->cluster) && order_defers(cpu, &attempt)) {
 			cpu->totals.instructions--;
 			return;
 		}
@@ -260,7 +261,7 @@ void cpu_step(struct cpu *cpu)
 	}
 	cpu->function_hooks.fired = false;
 	if (UNLIKELY(cpu->cluster))
-		cluster_retire(cpu, &attempt);
+		shared_bus_retire(cpu, &attempt);
 	else
 		retire_attempt(cpu, &attempt);
 	if (UNLIKELY(cpu->coherence.own_line.used))
