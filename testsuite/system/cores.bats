@@ -137,8 +137,16 @@ stuck() {
 	timed --cores=2 --set=bus.arbiter=litex --set=l2.enabled=1 --stats=two.json phases.elf
 	holds two.json ".cores[0].causes.dbus > 10 * $(jq .causes.dbus one.json) and
 		.il2misses < 1.5 * $(jq .il2misses one.json) and .cores[0].cycles == (.cores[0].causes | add)"
-	refuses 'need a bus.arbiter' timed --cores=2 --set=l2.enabled=1 phases.elf
-	refuses 'cannot share a bus' timed --cores=2 --set=bus.arbiter=litex --timing=or1200 phases.elf
+}
+
+@test "a board whose cores cannot share its memory is refused with the options that mend it" {
+	for board in '--set=l2.enabled=1' '--set=l2.enabled=1 --timing=or1200' \
+		'--set=bus.arbiter=litex --timing=or1200' '--set=bus.arbiter=litex --set=l2.enabled=1 --timing=or1200'; do
+		read -ra options <<<"$board"
+		run -125 timed --cores=2 "${options[@]}" phases.elf
+		read -ra advice <<<"$(sed -E 's/.* (add|with) //' <<<"$output")"
+		timed --cores=2 "${options[@]}" "${advice[@]}" phases.elf
+	done
 }
 
 @test "seeds give other interleavings, and each repeats" {

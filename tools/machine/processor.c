@@ -133,16 +133,23 @@ bool check_cores(const struct config *config, const struct cpu_config *cpu, stru
 {
 	const struct section *section = config_section(config, "cpu");
 	const char *origin = section_setting(section, "cores")->origin;
+	const bool can_share = timing_model(&cpu->timing)->delay_stores;
+	const bool has_hierarchy = hierarchy_exists(&cpu->timing.hierarchy);
 
 	if (cpu->core_count == 1)
 		return !cpu->schedule_seed ||
 		       fail(err, "%s: one core has no schedule to vary; add --cores=N",
 			    section_setting(section, "schedule_seed")->origin);
-	if (cpu->timing.arbiter != ARBITER_NONE && !timing_model(&cpu->timing)->delay_stores)
+	if (cpu->timing.arbiter != ARBITER_NONE && !can_share)
 		return fail(err,
-			    "%s: the %s timing model cannot share a bus with other cores; use "
-			    "mor1kx, or set bus.arbiter=none",
-			    origin, timing_model_names[cpu->timing.model]);
-	return cpu->timing.arbiter != ARBITER_NONE || !hierarchy_exists(&cpu->timing.hierarchy) ||
-	       fail(err, "%s: several cores need a bus.arbiter to share an L2 or SDRAM", origin);
+			    "%s: the %s timing model cannot share a bus with other cores; add "
+			    "--timing=mor1kx, or give each core ports of its own with "
+			    "--set bus.arbiter=none%s",
+			    origin, timing_model_names[cpu->timing.model],
+			    has_hierarchy ? " --set l2.enabled=0 --set sdram.enabled=0" : "");
+	return cpu->timing.arbiter != ARBITER_NONE || !has_hierarchy ||
+	       fail(err,
+		    "%s: several cores need a bus.arbiter to share an L2 or SDRAM; add "
+		    "--set bus.arbiter=litex%s",
+		    origin, can_share ? "" : " --timing=mor1kx");
 }
