@@ -62,9 +62,9 @@ static bool finds_contention(const struct cluster *cluster)
 	if (!shares_bus(cluster->running))
 		return false;
 	FOR_EACH_CORE (cpu, cluster->running)
-		count += !is_dormant(cpu) && !spins_in_cache(cpu);
-	return count > 1 ||
-	       cluster->clock->now - cluster->last_interaction < SHARED_BUS_SHARE * LONG_TURN;
+		if (!is_dormant(cpu) && !spins_in_cache(cpu) && ++count > 1)
+			return true;
+	return cluster->clock->now - cluster->last_interaction < SHARED_BUS_SHARE * LONG_TURN;
 }
 
 static uint64_t choose_quantum(struct cluster *cluster)
@@ -162,20 +162,23 @@ static void end_turn(struct cluster *cluster)
 		end_block(cpu);
 }
 
+/* The core that is furthest behind. Sets the horizon for it, from the same look at each core. */
 static struct cpu *choose_core(struct cluster *cluster)
 {
 	const uint32_t first =
 		cluster->running->config.schedule_seed ? next_random(cluster) % cluster->count : 0;
-	struct cpu *chosen = cluster->cores[first];
-	uint64_t earliest = ready_time(chosen);
+	uint64_t earliest = ready_time(cluster->cores[first]), horizon = NEVER;
+	uint32_t chosen = first;
 
-	FOR_OTHER_CORES (other, cluster->cores[first]) {
-		if (ready_time(other) < earliest) {
-			earliest = ready_time(other);
-			chosen = other;
-		}
+	for (uint32_t i = 0; i < cluster->count; i++) {
+		const uint64_t time = i == first ? NEVER : ready_time(cluster->cores[i]);
+
+		horizon = min_u64(horizon, max_u64(time, earliest));
+		chosen = time < earliest ? i : chosen;
+		earliest = min_u64(earliest, time);
 	}
-	return chosen;
+	cluster->horizon = horizon;
+	return cluster->cores[chosen];
 }
 
 static void stall_at_random(struct cluster *cluster)
@@ -207,7 +210,6 @@ static void begin_turn(struct cluster *cluster)
 	pass_hierarchy(cluster->running, cpu);
 	*cluster->current = cluster->running = cpu;
 	cluster_catch_up(cpu);
-	find_horizon(cluster);
 	spinners_begin_turn(cluster);
 	cluster->turns++;
 	cluster->is_deferred = false;

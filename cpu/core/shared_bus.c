@@ -12,6 +12,8 @@ enum { SETTLING_CYCLES = 8 };
 /* From the end of a store's tenure to a polling load that misses: a mean, fitted to the RTL. */
 enum { SNOOP_CYCLES = 1 };
 
+enum { PORTS = 2 * MAX_CORES };
+
 static uint32_t port_of(const struct bus_request *request)
 {
 	return 2 * request->core + (request->kind != TENURE_FETCH);
@@ -82,14 +84,13 @@ static uint32_t find_next(const struct cluster *cluster, uint32_t first, uint64_
 			  uint32_t port)
 {
 	const struct shared_bus *bus = &cluster->bus;
-	const uint32_t ports = 2 * cluster->count;
 	uint32_t best = first, seen = 0;
 	uint64_t best_rank = NEVER;
 
 	for (uint32_t i = first; i < bus->count; i++) {
 		const struct bus_request *request = &bus->requests[i];
-		const uint64_t rank = max_u64(request->requested, released) * 2 * MAX_CORES +
-				      (port_of(request) + ports - port) % ports;
+		const uint64_t rank = max_u64(request->requested, released) * PORTS +
+				      (port_of(request) - port) % PORTS;
 
 		/* A core's own requests keep the order that its model gave them. */
 		if (!(seen >> request->core & 1) && rank < best_rank) {
@@ -113,8 +114,11 @@ static void arbitrate(struct cluster *cluster)
 		const struct bus_request request = bus->requests[next];
 		uint64_t granted = max_u64(request.requested, released);
 
-		memmove(bus->requests + i + 1, bus->requests + i, (next - i) * sizeof(request));
-		bus->requests[i] = request;
+		if (next != i) {
+			memmove(bus->requests + i + 1, bus->requests + i,
+				(next - i) * sizeof(request));
+			bus->requests[i] = request;
+		}
 		if (port_of(&request) != port)
 			granted += (uint64_t)handover_cycles(config);
 		else if (request.requested > released)
