@@ -360,6 +360,7 @@ void cluster_add(struct cluster *cluster, struct cpu *cpu)
 void cluster_start(struct cluster *cluster)
 {
 	cluster->running = cluster->cores[0];
+	shared_bus_connect(cluster);
 	cluster->random = cluster->running->config.schedule_seed;
 	cluster->last_interaction = cluster->clock->now;
 	begin_turn(cluster);
@@ -387,7 +388,7 @@ void cluster_snapshot(struct cluster *cluster, struct snapshot *snapshot)
 	snapshot_require(snapshot, cluster->last_interaction <= cluster->clock->now,
 			 "last_interaction");
 	if (shares_bus(cluster->running))
-		shared_bus_snapshot(&cluster->bus, cluster->count, snapshot);
+		arbiter_snapshot(&cluster->bus, cluster->count, snapshot);
 	if (!snapshot->loading)
 		return;
 	*cluster->current = cluster->running = cluster->cores[running];

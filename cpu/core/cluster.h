@@ -40,7 +40,7 @@ struct cluster {
 	uint64_t random;
 	bool is_short;
 	bool is_contended; /* other cores compete for the bus in this turn */
-	struct shared_bus bus;
+	struct bus_arbiter bus;
 	bool is_deferred; /* the running core waits for the others to catch up */
 
 	uint64_t turn_limit;

@@ -2,6 +2,7 @@
 
 #include "cpu/core/access.h"
 #include "cpu/core/internal.h"
+#include "cpu/core/order.h"
 
 static bool is_pipelined(const struct cpu *cpu)
 {
@@ -185,6 +186,8 @@ bool power_try_to_wake(struct cpu *cpu)
 		tick_pause(&cpu->tick, false);
 	cpu->power.pmr &= ~(PMR_DOZE | PMR_SLEEP);
 	cpu->power.woke_before = cpu->totals.instructions + 1;
+	if (cpu->recorder && pic_is_pending(&cpu->pic))
+		order_recording_of_wake(cpu);
 	power_report_sleep(cpu);
 	return true;
 }

@@ -76,3 +76,9 @@ void order_recording(struct cpu *cpu, uint32_t address, bool is_write)
 		if (conflicts(&other->block, address, is_write))
 			cut_block(other);
 }
+
+void order_recording_of_wake(struct cpu *cpu)
+{
+	FOR_OTHER_CORES (other, cpu)
+		cut_block(other);
+}

@@ -23,4 +23,7 @@ bool order_will_defer(struct cpu *cpu);
 /* Call before a stepped access: records the open blocks of other cores that must precede it. */
 void order_recording(struct cpu *cpu, uint32_t address, bool is_write);
 
+/* Call before recording that a core has woken: the store to the ompic that did it comes first. */
+void order_recording_of_wake(struct cpu *cpu);
+
 #endif
