@@ -153,3 +153,17 @@ keeps() {
 	sim -q --mprofile app.elf
 	refuses "compiled with -g" mprofiler --field-order
 }
+
+@test "variables with an initializer are named, here and by --savings" {
+	array_program
+	cat >>app.c <<-'END'
+		struct { int tag; struct item inner[2]; } preset = { 0, { { 7 } } };
+		struct item blank;
+		int unrelated = 1;
+	END
+	check_prediction 'int first' 'char name[40]' 'short second' 'char flag' 'int spare[9]' 'int third' 'int last[2]'
+	jq_strict '.note | contains("item is initialized in preset;")' order.json
+	cp declared.h fields.h
+	build_and_run before.json
+	mprofiler --savings | grep -F 'item is initialized in preset;'
+}

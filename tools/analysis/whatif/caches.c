@@ -76,7 +76,9 @@ static bool attach_rates(struct caches *self, struct replay *replay, struct rate
 {
 	struct replay *pass = replay_add_parallel(replay, err);
 
-	return pass && rates_attach(&self->rates, pass, &self->memsys, request, err) &&
+	request.preemptions = preemptions_of(replay, err);
+	return pass && request.preemptions &&
+	       rates_attach(&self->rates, pass, &self->memsys, request, err) &&
 	       replay_observe(pass, &(struct replay_observer){ self, .finish = finish_rates }, err);
 }
 
@@ -93,7 +95,8 @@ struct caches *caches_attach_request(struct replay *replay, const struct caches_
 		prepare_side(self, SIDE_DATA, request->studies);
 		if ((!(request->studies & 1U << STUDY_MISS_RATES) ||
 		     attach_rates(self, replay,
-				  (struct rates_request){ request->geometries, request->is_brief },
+				  (struct rates_request){ request->geometries,
+							  .is_brief = request->is_brief },
 				  err)) &&
 		    attach_lines(self, replay, request->studies, err))
 			return self;

@@ -23,6 +23,11 @@ struct caches {
 	struct eviction_stream data_evictions;
 };
 
+static inline bool caches_is_paced(const struct caches *caches)
+{
+	return !*caches->refusal.message && path_builder_is_paced(&caches->rates.builder);
+}
+
 struct caches *caches_attach_request(struct replay *replay, const struct caches_request *request,
 				     struct error *err);
 

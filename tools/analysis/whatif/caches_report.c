@@ -25,7 +25,7 @@ static void add_rate(const struct rate *rate, struct table *table)
 				 ? cell_real((double)rate->misses / (double)rate->accesses)
 				 : cell_none());
 	table_add(table, cell_flag(rate->is_recorded));
-	table_add(table, cell_count(rate->cycles));
+	table_add(table, cell_if(rate->has_cycles, cell_count(rate->cycles)));
 	table_add(table, cell_change(rate->change));
 }
 
@@ -36,6 +36,7 @@ static void report_rates(const struct caches *self, struct table *table)
 	table->name = "miss_rates";
 	table_add_fact(table, "path_depends_on_timing", 0,
 		       cell_flag(caches_path_may_differ(self, &(struct error){ 0 })));
+	table_add_fact(table, "paced_by_time", 0, cell_flag(caches_is_paced(self)));
 	TABLE_ADD_COLUMNS(table, 0, "cache", "size", "ways", "line", "sets", "accesses", "misses",
 			  "miss_rate", "recorded", "cycles", "change");
 	if (*self->refusal.message) {

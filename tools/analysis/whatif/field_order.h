@@ -26,6 +26,10 @@ bool field_orders_find(const struct rebuild *rebuild, const char *name, struct f
 		       struct error *err);
 void field_orders_free(struct field_orders *orders);
 
+/* Notes what the program may do that the new order would break. */
+void field_orders_note_risks(const struct rebuild *rebuild, const struct field_advice *advice,
+			     struct notes *notes);
+
 bool field_order_report(struct recording *recording, const struct rebuild_request *request,
 			FILE *out, struct error *err);
 

@@ -1,5 +1,4 @@
 /* The output of --field-order. */
-#include <inttypes.h>
 
 #include "support/base/real.h"
 #include "support/base/text.h"
@@ -68,14 +67,14 @@ static char *title_of(const struct field_printer *self, const struct field_advic
 {
 	const struct struct_shape *shape = &self->rebuild->structs.shapes.items[advice->shape];
 	double visits = (double)self->orders->structs.items[advice->shape].visits;
-	char *title = must_asprintf(
-		"%s %s: a visit touches %.2f lines, not %.2f. Predicted saving: %" PRId64
-		" of %" PRIu64 " cycles (%.1f%%).",
-		shape->name ? "struct" : "The struct of", shape_name(shape),
-		(double)advice->after.lines / visits, (double)advice->before.lines / visits,
-		round_real(advice->saving.value), self->rebuild->cycles,
-		100 * advice->saving.value / (double)self->rebuild->cycles);
+	char *saving =
+		rebuild_saving_text(self->rebuild, (uint64_t)round_real(advice->saving.value));
+	char *title = must_asprintf("%s %s: a visit touches %.2f lines, not %.2f. %s",
+				    shape->name ? "struct" : "The struct of", shape_name(shape),
+				    (double)advice->after.lines / visits,
+				    (double)advice->before.lines / visits, saving);
 
+	free(saving);
 	title[text_make_plain(title, strlen(title), TEXT_NAME)] = '\0';
 	return title;
 }
@@ -106,7 +105,7 @@ static bool print_for_programs(const struct field_printer *self, enum table_form
 	struct table table = { 0 };
 	bool printed;
 
-	table_add_fact(&table, "cycles", 0, cell_count(self->rebuild->cycles));
+	rebuild_add_facts(self->rebuild, &table);
 	notes_add_to_table(&self->orders->notes, &table);
 	add_columns(&table);
 	for (size_t i = 0; i < self->orders->advice.count; i++)
@@ -138,6 +137,23 @@ static void note_pins(const struct rebuild *rebuild, const char *name, struct fi
 	}
 }
 
+void field_orders_note_risks(const struct rebuild *rebuild, const struct field_advice *advice,
+			     struct notes *notes)
+{
+	const struct struct_shape *shape = &rebuild->structs.shapes.items[advice->shape];
+	char *variables = initialized_variables(&rebuild->structs, shape);
+
+	if (variables)
+		notes_add(notes,
+			  "%s is initialized in %s; an initializer without field names must be "
+			  "reordered too, or the program will be wrong",
+			  shape_name(shape), variables);
+	notes_add(notes,
+		  "a device, a file format, a local initializer without field names or a cast "
+		  "that left no trace may rely on the present order of fields");
+	free(variables);
+}
+
 static bool print(const struct rebuild *rebuild, const struct rebuild_request *request, FILE *out,
 		  struct error *err)
 {
@@ -148,10 +164,8 @@ static bool print(const struct rebuild *rebuild, const struct rebuild_request *r
 	if (request->top)
 		orders.advice.count = min_u64(orders.advice.count, request->top);
 	note_pins(rebuild, request->argument, &orders);
-	if (orders.advice.count)
-		notes_add(&orders.notes,
-			  "a device, a file format, an initializer without field names "
-			  "or a cast that left no trace may rely on the present order");
+	for (size_t i = 0; i < orders.advice.count; i++)
+		field_orders_note_risks(rebuild, &orders.advice.items[i], &orders.notes);
 	done = done &&
 	       (request->format == FORMAT_TABLE
 			? print_for_people(&self, out, err)

@@ -4,6 +4,8 @@
 
 #include "support/image/aggregates.h"
 
+enum { MOST_NAMED = 8 };
+
 void pin_bytes(struct field_pins *pins, uint32_t bytes, const char *reason_format, ...)
 {
 	va_list arguments;
@@ -125,4 +127,62 @@ void pin_by_types(const struct struct_uses *uses, struct field_pins *pins)
 	for (size_t i = 0; i < uses->images.count; i++)
 		image_visit_aggregates(uses->images.items[i], pin_by_aggregate,
 				       &(struct pinning){ uses, pins });
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): types nest, as deeply as image.h lets them */
+static bool holds_struct(const struct data_type *holder, const struct data_type *type)
+{
+	holder = innermost_element(holder);
+	for (size_t i = 0; i < holder->member_count; i++)
+		if (holds_struct(holder->members[i].type, type))
+			return true;
+	return is_same_struct(holder, type);
+}
+
+static bool starts_as_zeros(struct image *image, const struct symbol *variable)
+{
+	uint32_t count;
+	const struct code_section *sections = image_code_sections(image, &count);
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint64_t first = variable->address - sections[i].address;
+
+		for (uint64_t at = first; at < min_u64(first + variable->size, sections[i].size);
+		     at++)
+			if (sections[i].bytes[at])
+				return false;
+	}
+	return true;
+}
+
+static char *append_name(char *list, const char *name)
+{
+	char *longer = must_asprintf("%s%s%s", list ? list : "", list ? ", " : "", name);
+
+	free(list);
+	return longer;
+}
+
+char *initialized_variables(const struct struct_uses *uses, const struct struct_shape *shape)
+{
+	char *list = NULL;
+	size_t found = 0;
+
+	for (size_t i = 0; i < uses->images.count; i++) {
+		struct image *image = uses->images.items[i];
+		size_t count;
+		const struct symbol *symbols = image_symbols(image, &count);
+
+		for (size_t j = 0; j < count && found <= MOST_NAMED; j++) {
+			const struct data_type *type;
+
+			if (symbols[j].kind != SYMBOL_OBJECT || starts_as_zeros(image, &symbols[j]))
+				continue;
+			type = image_type_at(image, symbols[j].address);
+			if (type && holds_struct(type, shape->type))
+				list = append_name(list, found++ < MOST_NAMED ? symbols[j].name
+									      : "and others");
+		}
+	}
+	return list;
 }

@@ -21,4 +21,10 @@ void pin_bytes(struct field_pins *pins, uint32_t bytes, const char *reason_forma
 /* Pins what the program's type declarations suggest. `pins` has an element for each shape. */
 void pin_by_types(const struct struct_uses *uses, struct field_pins *pins);
 
+/*
+ * Names, for a sentence, the variables that hold this struct and do not start as zeros. NULL if
+ * there are none. The caller frees the result.
+ */
+char *initialized_variables(const struct struct_uses *uses, const struct struct_shape *shape);
+
 #endif

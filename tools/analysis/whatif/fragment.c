@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "support/base/bits.h"
 #include "support/base/text.h"
 
 enum { PATTERN_WIDTH = 56 };
@@ -10,10 +9,12 @@ enum { PATTERN_WIDTH = 56 };
 /* A local label, which names nothing in reports. */
 #define MARK ".Lmark"
 
-void fragment_put_saving(FILE *out, uint64_t saving, uint64_t cycles)
+void fragment_put_saving(FILE *out, const struct rebuild *rebuild, uint64_t saving)
 {
-	fprintf(out, " * Predicted saving: %" PRIu64 " of %" PRIu64 " cycles (%.1f%%).\n", saving,
-		cycles, 100 * (double)saving / (double)max_u64(cycles, 1));
+	char *text = rebuild_saving_text(rebuild, saving);
+
+	fprintf(out, " * %s\n", text);
+	free(text);
 }
 
 void fragment_end_heading(FILE *out, const struct notes *notes)

@@ -2,11 +2,10 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_FRAGMENT_H
 #define TOOLS_ANALYSIS_WHATIF_FRAGMENT_H
 
-#include "tools/analysis/whatif/layout.h"
-#include "tools/analysis/whatif/notes.h"
+#include "tools/analysis/whatif/rebuild.h"
 
 /* These two go on with a comment that has been opened; the second closes it. */
-void fragment_put_saving(FILE *out, uint64_t saving, uint64_t cycles);
+void fragment_put_saving(FILE *out, const struct rebuild *rebuild, uint64_t saving);
 void fragment_end_heading(FILE *out, const struct notes *notes);
 
 /*

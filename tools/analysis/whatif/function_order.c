@@ -163,7 +163,7 @@ static void put_fragment(const struct rebuild *rebuild, const struct function_or
 		" I-cache misses.\n",
 		order->saved_misses,
 		rebuild->sample.builder.totals.event_counts[EVENT_COUNTER_IMISS]);
-	fragment_put_saving(out, order->saving, rebuild->cycles);
+	fragment_put_saving(out, rebuild, order->saving);
 	if (order->units.count) {
 		fputs(" * INCLUDE this in ", out);
 		text_put_field(out, order->section->name, '*');
@@ -188,7 +188,7 @@ static void fill_table(const struct rebuild *rebuild, const struct function_orde
 {
 	uint32_t *shifts = shifts_of(rebuild, order);
 
-	table_add_fact(table, "cycles", 0, cell_count(rebuild->cycles));
+	rebuild_add_facts(rebuild, table);
 	table_add_fact(table, "saving", 0, cell_count(order->saving));
 	table_add_fact(table, "saved_imisses", 0, cell_change(order->saved_misses));
 	notes_add_to_table(&order->notes, table);

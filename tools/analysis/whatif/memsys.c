@@ -43,13 +43,21 @@ bool memsys_require_one_core(const struct memsys *memsys, struct error *err)
 			 "interleave and snoop; record one core, or run again with the change");
 }
 
+size_t memsys_region_number(const struct memsys *memsys, uint32_t physical)
+{
+	const struct recorded_region *regions = memsys->context->regions;
+	size_t i = 0;
+
+	while (i < memsys->context->region_count &&
+	       (physical < regions[i].base || physical - regions[i].base >= regions[i].size))
+		i++;
+	return i;
+}
+
 bool memsys_has_device_at(const struct memsys *memsys, uint32_t physical)
 {
-	for (size_t i = 0; i < memsys->context->region_count; i++) {
-		const struct recorded_region *region = &memsys->context->regions[i];
+	size_t number = memsys_region_number(memsys, physical);
 
-		if (physical >= region->base && physical - region->base < region->size)
-			return region->kind == RECORDED_DEVICE;
-	}
-	return false;
+	return number < memsys->context->region_count &&
+	       memsys->context->regions[number].kind == RECORDED_DEVICE;
 }

@@ -25,6 +25,8 @@ static inline const struct cache_config *memsys_cache(const struct memsys *memsy
 	return side == SIDE_CODE ? &memsys->timing.icache : &memsys->timing.dcache;
 }
 
+/* The index in the context of the region that holds the address; `region_count` if none does. */
+size_t memsys_region_number(const struct memsys *memsys, uint32_t physical);
 bool memsys_has_device_at(const struct memsys *memsys, uint32_t physical);
 
 static inline bool memsys_is_device(const struct memsys *memsys, uint32_t physical)

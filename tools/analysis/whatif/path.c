@@ -4,6 +4,14 @@
 
 enum { PAGE_WORDS = PAGE_BYTES / 4 };
 
+uint32_t path_code_access(const struct path_code *code, uint32_t operand)
+{
+	for (uint32_t i = 0; i < code->insn_count; i++)
+		if (code->insns[i].access && !operand--)
+			return code->insns[i].access;
+	return 0;
+}
+
 uint32_t path_codes_add(struct path_codes *codes, const struct path_code *code)
 {
 	uint32_t number = must_intern(&codes->table, code, path_code_size(code));

@@ -43,12 +43,16 @@ static inline size_t path_code_size(const struct path_code *code)
 	return sizeof(*code) + code->insn_count * sizeof(*code->insns);
 }
 
+/* The enum access_bits of the data access that has this operand. */
+uint32_t path_code_access(const struct path_code *code, uint32_t operand);
+
 /* A step is its code's number, shifted past these bits. */
 enum {
-	STEP_TAKEN = 1,	  /* the block's conditional branch was taken */
-	STEP_POLLS = 2,	  /* the block is a loop that waits for a device, whatever its own speed */
-	STEP_IN_TICK = 4, /* it is part of the tick timer's handler */
-	STEP_SHIFT = 3,
+	STEP_TAKEN = 1,	       /* the block's conditional branch was taken */
+	STEP_WAITS = 2,	       /* the block is part of a wait (waits.h) */
+	STEP_IN_TICK = 4,      /* of the tick timer's handler */
+	STEP_IN_INTERRUPT = 8, /* of an external interrupt's handler */
+	STEP_SHIFT = 4,
 };
 
 /* The paddr of a data access with the DMMU off. */

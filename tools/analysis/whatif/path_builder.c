@@ -3,12 +3,21 @@
 #include "cpu/isa/decode.h"
 #include "cpu/isa/spr.h"
 #include "cpu/timing/pipeline.h"
+#include "support/base/real.h"
 #include "support/trace/block.h"
 #include "support/trace/values.h"
+#include "tools/analysis/calls/masks.h"
 #include "tools/analysis/common/alloc.h"
 
-/* A run that sleeps for over 1 cycle in this many is paced by time, not by its work. */
-enum { SLEEPING_PART = 100 };
+/* A run counts as paced if over 1/PACED_PART of its work is. */
+enum { PACED_PART = 10 };
+
+/*
+ * A rebuild changes constants in instructions, on which a few stalls depend, and any change moves
+ * the places where interrupts come. So a saving must be over 1 cycle in LEAST_SAVED_PART, or with
+ * interrupts, over 1 cycle of work in LEAST_INTERRUPTED_PART.
+ */
+enum { LEAST_SAVED_PART = 1000, LEAST_INTERRUPTED_PART = 100 };
 
 enum branch_place { BRANCH_NONE, BRANCH_WITH_SLOT, BRANCH_WITHOUT_SLOT };
 
@@ -18,7 +27,6 @@ struct chunk_step_facts {
 	uint8_t insn_count, access_count;
 	uint8_t branch; /* enum branch_place */
 	bool is_known;
-	bool may_poll;	/* it is a loop of its own that reads and does not write */
 	bool sets_mask; /* its last instruction may turn interrupts on */
 	bool is_plain;	/* its addresses are physical */
 };
@@ -42,6 +50,22 @@ static void add_shifts(const struct path_builder *builder, struct path_code *cod
 	}
 }
 
+static bool block_may_read_clock(const struct trace_block *block)
+{
+	struct known values[GPR_COUNT] = { known(0) };
+
+	for (uint32_t i = 0; i < block->insn_count; i++) {
+		struct insn insn = decode(block->words[i]);
+
+		if (insn_may_read_clock(&insn, values[insn.a]))
+			return true;
+		if (insn.d && insn_info(&insn)->format & OPERAND_D)
+			values[insn.d] =
+				insn_fold(&insn, block->pc + 4 * i, values[insn.a], values[insn.b]);
+	}
+	return false;
+}
+
 static void begin_chunk(void *self, const struct chunk *chunk)
 {
 	struct path_builder *builder = self;
@@ -53,6 +77,7 @@ static void begin_chunk(void *self, const struct chunk *chunk)
 		const struct trace_block *block = &chunk->codes[i].block;
 		bool faults = block->flags & BLOCK_FETCH_FAULT;
 
+		builder->may_be_steered |= block_may_read_clock(block);
 		builder->translated |= block->pc != block->physical_pc && !faults;
 		path_codes_set_words(&builder->codes, block->physical_pc, block->words,
 				     block->insn_count - faults);
@@ -61,12 +86,9 @@ static void begin_chunk(void *self, const struct chunk *chunk)
 
 static void find_branch(struct chunk_step_facts *facts, const struct trace_block *block)
 {
-	uint32_t accesses = 0;
-
 	for (uint32_t i = 0; i < block->insn_count; i++) {
 		struct insn insn = decode(block->words[i]);
 
-		accesses |= block->accesses[i];
 		if (insn_info(&insn)->opclass != OPCLASS_BRANCH)
 			continue;
 		facts->target = block->pc + 4 * i + insn.immediate;
@@ -74,8 +96,6 @@ static void find_branch(struct chunk_step_facts *facts, const struct trace_block
 					? BRANCH_WITH_SLOT
 					: BRANCH_WITHOUT_SLOT;
 	}
-	facts->may_poll = facts->branch && facts->target == block->pc && accesses & ACCESS_READ &&
-			  !(accesses & ACCESS_WRITE);
 }
 
 static void describe(struct path_builder *builder, struct chunk_step_facts *facts, uint32_t variant)
@@ -119,17 +139,21 @@ static ALWAYS_INLINE void resolve_branch(struct path_builder *builder, uint32_t 
 	if (UNLIKELY(branch->awaits_slot)) {
 		branch->awaits_slot = false;
 	} else if (branch->step && builder->open) {
-		builder->open->items[branch->step - 1] |= pc == branch->target ? branch->bits : 0;
+		builder->open->items[branch->step - 1] |= pc == branch->target ? STEP_TAKEN : 0;
 		branch->step = 0;
 	}
 }
 
-static bool reads_device(const struct path_builder *builder, const uint32_t *paddrs, uint32_t count)
+/* Format 2 has no masks, so there any write may have turned interrupts on. */
+static void see_mask(struct path_builder *builder, const struct block_batch *batch, uint32_t step)
 {
-	for (uint32_t i = 0; i < count; i++)
-		if (memsys_is_device(builder->memsys, paddrs[i] & ~3U))
-			return true;
-	return false;
+	const struct chunk_code *code =
+		builder->replay->chunk->variants[batch->variants[step]].code;
+	bool enables = batch_values(batch, step)[code->value_count - 1] != 0;
+
+	builder->may_be_steered |= enables;
+	if (enables || !replay_has_masks(builder->replay))
+		builder->handler_bit = 0;
 }
 
 static ALWAYS_INLINE void keep_block(struct path_builder *builder,
@@ -141,20 +165,47 @@ static ALWAYS_INLINE void keep_block(struct path_builder *builder,
 
 	must_reserve(path, path->count + 1 + BLOCK_MAX_INSNS);
 	to = path->items + path->count;
-	*to++ = facts->step | builder->tick_bit;
-	if (UNLIKELY(facts->sets_mask))
-		builder->tick_bit = 0;
-	for (uint32_t i = 0; i < facts->access_count; i++)
+	*to++ = facts->step | builder->handler_bit;
+	for (uint32_t i = 0; i < facts->access_count; i++) {
 		to[i] = facts->is_plain ? plain_paddr(accesses[i].address)
 					: mapped_paddr(builder, accesses[i].address);
+		builder->highest_paddr =
+			to[i] > builder->highest_paddr ? to[i] : builder->highest_paddr;
+	}
 	builder->last_block = path->count + 1;
 	path->count += 1U + facts->access_count;
-	if (!facts->branch)
-		return;
-	builder->branch = (struct open_branch){ builder->last_block, facts->target, STEP_TAKEN,
-						facts->branch == BRANCH_WITHOUT_SLOT };
-	if (facts->may_poll && reads_device(builder, to, facts->access_count))
-		builder->branch.bits |= STEP_POLLS;
+	if (facts->branch)
+		builder->branch = (struct open_branch){ builder->last_block, facts->target,
+							facts->branch == BRANCH_WITHOUT_SLOT };
+}
+
+static void close_window(struct path_builder *builder)
+{
+	struct path *path = builder->open;
+
+	builder->may_be_steered |= builder->highest_paddr >= builder->memsys->first_device;
+	if (path && builder->may_be_steered && path->count > builder->window_start)
+		pacing_see_window(
+			&builder->pacing,
+			(struct path_window){ path->items + builder->window_start,
+					      (uint32_t)(path->count - builder->window_start) });
+	else if (builder->has_window)
+		pacing_skip(&builder->pacing,
+			    (uint64_t)(WINDOW_INSTRUCTIONS - builder->instructions_left));
+}
+
+static void next_window(struct path_builder *builder, uint64_t cycle)
+{
+	close_window(builder);
+	builder->has_window = true;
+	builder->instructions_left = WINDOW_INSTRUCTIONS;
+	builder->last_block = builder->skipped.count = 0;
+	builder->handler_bit = builder->open ? builder->handler_bit : 0;
+	builder->window_cycle = cycle;
+	builder->open = builder->open_window(builder->self);
+	if (!builder->open && builder->may_be_steered)
+		builder->open = &builder->skipped;
+	builder->window_start = builder->open ? builder->open->count : 0;
 }
 
 /* Skips a batch between windows. False, having done nothing, if the next window may start in it. */
@@ -188,18 +239,15 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 		if (UNLIKELY(!facts->is_known))
 			describe(builder, facts, variant);
 		resolve_branch(builder, facts->pc);
-		if (UNLIKELY(builder->instructions_left <= 0) && !builder->branch.step) {
-			builder->instructions_left = WINDOW_INSTRUCTIONS;
-			builder->last_block = 0;
-			builder->tick_bit &= builder->open ? STEP_IN_TICK : 0;
-			builder->window_cycle = batch->cycles[i];
-			builder->open = builder->open_window(builder->self);
-		}
+		if (UNLIKELY(builder->instructions_left <= 0) && !builder->branch.step)
+			next_window(builder, batch->cycles[i]);
 		builder->instructions_left -= facts->insn_count;
 		if (!builder->open)
 			continue;
 		keep_block(builder, facts, batch_accesses(batch, i));
-		if (builder->see_block) {
+		if (UNLIKELY(facts->sets_mask))
+			see_mask(builder, batch, i);
+		if (builder->see_block && builder->open != &builder->skipped) {
 			struct replay_step step = batch_step(batch, replay->chunk, i);
 
 			builder->see_block(builder->watcher, &step);
@@ -230,7 +278,7 @@ static void end_last_block(struct path_builder *builder, uint32_t exception, uin
 static void add_step(struct path_builder *builder, const struct path_code *code)
 {
 	must_push(builder->open,
-		  path_codes_add(&builder->codes, code) << STEP_SHIFT | builder->tick_bit);
+		  path_codes_add(&builder->codes, code) << STEP_SHIFT | builder->handler_bit);
 }
 
 static void add_pause(struct path_builder *builder, enum code_kind kind, uint32_t first,
@@ -263,8 +311,8 @@ static void see_exception(struct path_builder *builder, uint32_t vector, uint32_
 {
 	resolve_branch(builder, epcr);
 	builder->branch = (struct open_branch){ 0 };
-	if (vector == VECTOR_TICK)
-		builder->tick_bit = STEP_IN_TICK;
+	if (vector_is_interrupt(vector))
+		builder->handler_bit = vector == VECTOR_TICK ? STEP_IN_TICK : STEP_IN_INTERRUPT;
 	if (vector_is_interrupt(vector))
 		add_interrupt(builder, vector, epcr);
 	else if (!last_block(builder)->spr)
@@ -293,8 +341,11 @@ static void see_event(void *self, const struct trace_event *event)
 
 	if (event->kind == TRACE_IDLE)
 		builder->idle_cycles += trace_idle_cycles(event);
-	if (event->kind == TRACE_EXCEPTION)
-		builder->interrupts += vector_is_interrupt(values[0]);
+	if (event->kind == TRACE_EXCEPTION && vector_is_interrupt(values[0])) {
+		builder->interrupts++;
+		builder->ticks += values[0] == VECTOR_TICK;
+		builder->may_be_steered = true;
+	}
 	if (!builder->last_block)
 		return;
 	if (event->kind == TRACE_EXCEPTION)
@@ -317,6 +368,14 @@ static void end_chunk(void *self, const struct chunk *chunk)
 
 		totals_add(&builder->totals, &once, builder->replay->variants[i].runs);
 	}
+}
+
+static void finish(void *self)
+{
+	struct path_builder *builder = self;
+
+	close_window(builder);
+	pacing_finish(&builder->pacing);
 }
 
 static void add_program(struct path_codes *codes, struct image *image)
@@ -343,11 +402,13 @@ bool path_builder_attach(struct path_builder *builder, struct replay *replay, st
 					    .begin_chunk = begin_chunk,
 					    .steps = see_steps,
 					    .event = see_event,
-					    .end_chunk = end_chunk };
+					    .end_chunk = end_chunk,
+					    .finish = finish };
 
 	if (!recording_load_image(replay->recording, err))
 		return false;
 	builder->replay = replay;
+	pacing_init(&builder->pacing, &builder->codes, builder->memsys);
 	add_program(&builder->codes, replay->recording->image);
 	return replay_observe(replay, &observer, err);
 }
@@ -356,6 +417,62 @@ void path_builder_free(struct path_builder *builder)
 {
 	path_codes_free(&builder->codes);
 	vector_free(&builder->facts);
+	vector_free(&builder->skipped);
+	pacing_free(&builder->pacing);
+}
+
+static double share_of_work(const struct pacing *pacing, uint64_t instructions)
+{
+	return (double)instructions / (double)max_u64(pacing->work, 1);
+}
+
+static double timed_share(const struct path_builder *builder)
+{
+	return max_real(share_of_work(&builder->pacing, builder->pacing.until_deadlines),
+			builder->preemptions->slept_share);
+}
+
+double path_builder_paced_share(const struct path_builder *builder)
+{
+	return max_real(share_of_work(&builder->pacing, builder->pacing.before_waits),
+			timed_share(builder));
+}
+
+/* A guest that mostly waits for the clock, or sleeps, has no work left to fill more time with. */
+double path_builder_elastic_share(const struct path_builder *builder)
+{
+	const struct pacing *pacing = &builder->pacing;
+	bool has_slack = 2 * pacing->before_waits > pacing->work &&
+			 (pacing->waiting > pacing->work ||
+			  builder->idle_cycles * PACED_PART > totals_cycles(&builder->totals));
+
+	return has_slack ? 0 : timed_share(builder);
+}
+
+bool path_builder_is_paced(const struct path_builder *builder)
+{
+	return path_builder_paced_share(builder) * PACED_PART > 1;
+}
+
+bool path_builder_is_notable(const struct path_builder *builder, double saving)
+{
+	const struct pacing *pacing = &builder->pacing;
+	double working = (double)pacing->work / (double)max_u64(pacing->work + pacing->waiting, 1);
+
+	return saving * (builder->interrupts ? LEAST_INTERRUPTED_PART : LEAST_SAVED_PART) >
+	       working * (double)totals_cycles(&builder->totals);
+}
+
+void path_builder_note_limits(const struct path_builder *builder, struct notes *notes)
+{
+	if (path_builder_is_paced(builder))
+		notes_add(notes,
+			  "time sets the pace of this run, so cycles that its work saves become "
+			  "waiting or more work, and the run may get no shorter");
+	else if (builder->interrupts)
+		notes_add(notes,
+			  "this run took interrupts, which any change moves, so its length may "
+			  "turn out up to 1%% off");
 }
 
 /* The tick handlers take the same share of every added cycle, their own included. */
@@ -364,7 +481,7 @@ double path_builder_whole_change(const struct path_builder *builder, double chan
 {
 	double cycles = (double)totals_cycles(&builder->totals);
 
-	if ((double)builder->idle_cycles * SLEEPING_PART > cycles || 2 * tick_cycles >= cycles)
+	if (2 * tick_cycles >= cycles)
 		return change;
-	return change / (1 - tick_cycles / cycles);
+	return change / (1 - (1 - path_builder_paced_share(builder)) * tick_cycles / cycles);
 }

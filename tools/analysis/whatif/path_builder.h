@@ -2,8 +2,9 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_PATH_BUILDER_H
 #define TOOLS_ANALYSIS_WHATIF_PATH_BUILDER_H
 
-#include "tools/analysis/whatif/memsys.h"
-#include "tools/analysis/whatif/path.h"
+#include "tools/analysis/whatif/notes.h"
+#include "tools/analysis/whatif/pacing.h"
+#include "tools/analysis/whatif/preemptions.h"
 
 enum { WINDOW_INSTRUCTIONS = 1 << 15 };
 
@@ -19,26 +20,33 @@ struct path_builder {
 	void (*see_block)(void *watcher, const struct replay_step *step);
 	void *watcher;
 
+	const struct preemptions *preemptions; /* for the functions that follow a replay */
+
 	struct path_codes codes;
 	uint64_t window_cycle; /* the recorded clock at the start of the latest window */
 
 	/* Of the whole run, skipped windows included: */
 	struct totals totals; /* without idle cycles */
-	uint64_t idle_cycles, interrupts;
+	uint64_t idle_cycles, interrupts, ticks;
 	bool translated; /* some code ran at another address than its physical one */
+	struct pacing pacing;
 
 	struct replay *replay;
 	VECTOR(struct chunk_step_facts) facts; /* for each code of the chunk, or each variant */
 	struct path *open;
+	size_t window_start; /* in `open` */
+	/* Once time may steer the guest, skipped windows are built too, here, for `pacing`. */
+	struct path skipped;
+	bool may_be_steered, has_window;
+	uint32_t highest_paddr;
 	int64_t instructions_left;
-	uint32_t tick_bit; /* STEP_IN_TICK, from a tick until interrupts may be on again */
-	size_t last_block; /* the place of the last block's step in `open`, plus 1; or 0 */
+	uint32_t handler_bit; /* STEP_IN_TICK or STEP_IN_INTERRUPT, until interrupts are on again */
+	size_t last_block;    /* the place of the last block's step in `open`, plus 1; or 0 */
 
 	/* A branch whose outcome only a later block shows: */
 	struct open_branch {
 		size_t step; /* its place in `open`, plus 1; or 0 */
 		uint32_t target;
-		uint32_t bits; /* to set in the step if it is taken */
 		bool awaits_slot;
 	} branch;
 };
@@ -46,9 +54,24 @@ struct path_builder {
 bool path_builder_attach(struct path_builder *builder, struct replay *replay, struct error *err);
 void path_builder_free(struct path_builder *builder);
 
+/* After replay_run: the share of the work that is paced (pacing.h). */
+double path_builder_paced_share(const struct path_builder *builder);
+
+/* A part of that: the share that is done until some time, so that a faster machine does more. */
+double path_builder_elastic_share(const struct path_builder *builder);
+
+/* Whether enough is paced that a change in the work's cycles is not that in the run's. */
+bool path_builder_is_paced(const struct path_builder *builder);
+
+/* Whether a saving is large enough to stand out from what any change does by chance. */
+bool path_builder_is_notable(const struct path_builder *builder, double saving);
+
+/* Notes what pacing or interrupts do to a predicted change, if anything. */
+void path_builder_note_limits(const struct path_builder *builder, struct notes *notes);
+
 /*
- * After replay_run: the whole change in cycles, if the path's own is `change` and its tick handlers
- * then take `tick_cycles`. A run of another length takes another number of ticks, unless it sleeps.
+ * The whole change in cycles, if the path's own is `change` and its tick handlers then take
+ * `tick_cycles`. A run of another length takes another number of ticks.
  */
 double path_builder_whole_change(const struct path_builder *builder, double change,
 				 double tick_cycles);

@@ -53,7 +53,7 @@ static void put_heading(const struct rebuild *rebuild, const struct placement *p
 	text_put_field(out, placement->region->name, '*');
 	fprintf(out, ": %" PRIu64 " of its %" PRIu64 " free bytes.\n",
 		chosen_bytes(&rebuild->layout, placement), free_bytes);
-	fragment_put_saving(out, placement->saving, rebuild->cycles);
+	fragment_put_saving(out, rebuild, placement->saving);
 	fputs(" * INCLUDE this in an output section there, ahead of .text, .rodata, .data and "
 	      ".bss.\n",
 	      out);
@@ -119,7 +119,7 @@ static void fill_table(const struct rebuild *rebuild, const struct placement *pl
 {
 	table_add_fact(table, "region", 0, cell_text(placement->region->name));
 	table_add_fact(table, "free_bytes", 0, cell_count(range_size(placement->free_range)));
-	table_add_fact(table, "cycles", 0, cell_count(rebuild->cycles));
+	rebuild_add_facts(rebuild, table);
 	notes_add_to_table(&placement->notes, table);
 	TABLE_ADD_COLUMNS(table, 0, "name", "kind", "address");
 	table_set_total(table, table_add_column(table, "size", 0),

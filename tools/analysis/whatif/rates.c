@@ -15,58 +15,39 @@
 enum { KEPT_WINDOWS = 512, BRIEF_KEPT_WINDOWS = 256, STREAMED_WINDOWS = 128 };
 enum { BUDGET_WINDOWS = 16000, BRIEF_BUDGET_WINDOWS = 3000 };
 
-/* Misses are given only if they are likely to be right to within 1 in this. */
-enum { ACCURATE_PART = 50 };
+/*
+ * Misses are given only if they are likely to be right to within 1 in ACCURATE_PART, or where tasks
+ * are preempted, in PREEMPTED_PART. Cycles are given if pacing can cost at most 1 in CYCLES_PART.
+ */
+enum { ACCURATE_PART = 50, PREEMPTED_PART = 20, CYCLES_PART = 200 };
+
+/* The correction for the number of ticks is trusted to within 1 in this. */
+enum { CORRECTION_PART = 8 };
+
+/* Allowed for what only another order of tasks would reach, such as a contended lock's slow path.
+ */
+enum { UNSEEN_CODE_BYTES = 4096, UNSEEN_DATA_BYTES = 128 };
 
 struct rate_trial {
 	const struct rates *rates;
 	struct geometry geometry; /* without sets for the recorded machine */
+	uint32_t turns_on; /* enum block_flags: the recorded caches that the guest left off */
 	struct retimer *retimer;
 	struct retimed result;
-	bool is_last_path, is_stopped;
-	double tick_share, misses_of_a_tick; /* see time_twin */
+	uint32_t lines_held;
+	bool is_last_path;
+	bool is_stopped; /* it times only the paths that have waits, for what those take */
+	struct interrupt_effect interrupts;
 };
 
 static struct retimer *retimer_of(const struct rate_trial *trial)
 {
 	struct retimer_setup setup = trial->rates->recorded;
 
+	setup.forced_flags = trial->turns_on;
 	if (trial->geometry.sets)
 		geometry_apply(&trial->geometry, &setup);
 	return retimer_create(&setup, &trial->rates->builder.codes);
-}
-
-/*
- * With other caches a run takes another number of timer interrupts, in other places. Its twin, a
- * copy that lacks their handlers, tells how much that matters. Empty without ticks.
- */
-static void make_twin(struct rates *self)
-{
-	const struct path_codes *codes = &self->builder.codes;
-
-	FOR_STEPS(step, &self->path, codes)
-	{
-		self->twin_ticks += step_code(codes, *step)->exception == VECTOR_TICK;
-		for (uint32_t i = 0;
-		     !(*step & STEP_IN_TICK) && i <= step_code(codes, *step)->operand_count; i++)
-			must_push(&self->twin, step[i]);
-	}
-	if (!self->twin_ticks)
-		self->twin.count = 0;
-}
-
-/* Finds the share of the first path's misses that the ticks cause or prevent. */
-static void time_twin(struct rate_trial *trial)
-{
-	const struct path *twin = &trial->rates->twin;
-	struct retimer *retimer = retimer_of(trial);
-	double without = (double)retimer_run(retimer, twin->items, twin->count)
-				 .misses[trial->geometry.level];
-	double misses = (double)trial->result.misses[trial->geometry.level];
-
-	trial->tick_share = fabs(misses - without) / max_real(misses, 1);
-	trial->misses_of_a_tick = fabs(misses - without) / (double)trial->rates->twin_ticks;
-	retimer_destroy(retimer);
 }
 
 static void run_trial(void *item)
@@ -74,36 +55,53 @@ static void run_trial(void *item)
 	struct rate_trial *trial = item;
 	const struct rates *rates = trial->rates;
 
-	if (trial->is_stopped)
+	if (trial->is_stopped && rates->builder.pacing.waiting == rates->waiting_timed)
 		return;
 	if (!trial->retimer)
 		trial->retimer = retimer_of(trial);
-	trial->result = retimer_run(trial->retimer, rates->path.items, rates->path.count);
+	if (rates->twin.ends.count && trial->geometry.sets) {
+		struct retimer *second = retimer_of(trial);
+
+		trial->interrupts = twin_compare(&rates->twin, &rates->path, trial->retimer, second,
+						 trial->geometry.level);
+		trial->result = retimer_run(trial->retimer, rates->path.items, 0);
+		retimer_destroy(second);
+	} else {
+		trial->result = retimer_run(trial->retimer, rates->path.items, rates->path.count);
+	}
 	if (trial->is_last_path) {
+		trial->lines_held = retimer_lines_held(trial->retimer, trial->geometry.level);
 		retimer_destroy(trial->retimer);
 		trial->retimer = NULL;
 	}
-	if (rates->twin.count && trial->geometry.sets)
-		time_twin(trial);
 }
 
 static void run_trials(struct rates *self, bool is_last_path)
 {
 	for (size_t i = 0; i < self->trials.count; i++)
 		self->trials.items[i].is_last_path = is_last_path;
-	if (!self->is_streaming && self->builder.interrupts)
-		make_twin(self);
+	if (!self->had_twin && self->builder.interrupts)
+		twin_make(&self->twin, &self->path, &self->builder.codes);
+	self->had_twin |= self->twin.ends.count != 0;
 	jobs_run(run_trial, self->trials.items, sizeof(*self->trials.items), self->trials.count);
 	self->path.count = self->windows = 0;
-	vector_free(&self->twin);
+	self->waiting_timed = self->builder.pacing.waiting;
+	twin_free(&self->twin);
 }
 
-static void limit_geometries(struct rates *self, size_t most)
+/* Keeps at most so many geometries, and adds a trial of the caches that are still off. */
+static void choose_trials(struct rates *self, size_t most)
 {
-	if (self->request.geometries || self->trials.count <= most + 1)
-		return;
-	self->dropped = self->trials.count - (most + 1);
-	self->trials.count = most + 1;
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		if (memsys_cache(self->memsys, side)->enabled &&
+		    !self->steering.caches[side].was_on)
+			self->left_off |= side == SIDE_CODE ? BLOCK_ICACHE : BLOCK_DCACHE;
+	if (!self->request.geometries && self->trials.count > most + 1) {
+		self->dropped = self->trials.count - (most + 1);
+		self->trials.count = most + 1;
+	}
+	if (self->left_off)
+		must_push(&self->trials, (struct rate_trial){ self, .turns_on = self->left_off });
 }
 
 /* Each cache at twice its size, and unless the report is brief, the first two with more ways. */
@@ -117,12 +115,13 @@ static size_t streamed_geometries(const struct rates *self)
 static void start_streaming(struct rates *self)
 {
 	const struct path_builder *builder = &self->builder;
-	struct rate_trial *own = self->trials.items;
+	struct rate_trial *own;
 
-	limit_geometries(self, streamed_geometries(self));
+	choose_trials(self, streamed_geometries(self));
 	run_trials(self, false);
 	vector_free(&self->path);
 	self->is_streaming = true;
+	own = self->trials.items;
 	own->is_stopped = timing_is_on(&self->memsys->timing) && !builder->translated &&
 			  own->result.cycles + builder->idle_cycles == builder->window_cycle;
 }
@@ -162,7 +161,8 @@ bool rates_attach(struct rates *rates, struct replay *replay, const struct memsy
 	rates->memsys = rates->steering.memsys = memsys;
 	rates->recorded = (struct retimer_setup){ .timing = timing_to_use(&memsys->timing),
 						  .context = memsys->context };
-	rates->builder = (struct path_builder){ memsys, rates, .open_window = open_window };
+	rates->builder = (struct path_builder){ memsys, rates, .open_window = open_window,
+						.preemptions = request.preemptions };
 	rates->request = request;
 	listed = geometries_parse(request.geometries ? request.geometries : "all",
 				  &rates->recorded.timing, &list, err);
@@ -203,44 +203,74 @@ static void add_row(struct rates *self, const struct geometry *geometry, uint64_
 	struct geometry own = geometry_of(&self->recorded.timing, geometry->level);
 	uint64_t cycles = recorded_result(self).cycles + self->builder.idle_cycles;
 	uint64_t accesses[LEVEL_COUNT] = { totals->instructions, totals->reads + totals->writes };
+	double absorbed = fabs((double)change) * path_builder_paced_share(&self->builder);
+	bool has_cycles = absorbed * CYCLES_PART <= (double)cycles + (double)change;
 
 	must_push(&self->rows, (struct rate){ *geometry, geometries_are_equal(geometry, &own),
 					      accesses[geometry->level], misses, has_misses,
-					      cycles + (uint64_t)change, change });
+					      has_cycles, cycles + (uint64_t)change, change });
+}
+
+/* Waits, and work that fills time, go round another number of times. */
+static double margin_for_pacing(const struct rates *self, const struct rate_trial *trial,
+				double misses, int64_t change)
+{
+	const struct retimed *own = &self->trials.items[0].result, *result = &trial->result;
+	const double paced = fabs((double)change) * path_builder_paced_share(&self->builder);
+	const double waiting = max_real((double)result->waiting, 1);
+	double rounds = (fabs(waiting - (double)own->waiting) + paced) / waiting;
+	double speed = fabs((double)change) / max_real((double)working_cycles(result), 1);
+
+	return (double)result->waiting_misses[trial->geometry.level] * rounds +
+	       misses * speed * path_builder_elastic_share(&self->builder);
 }
 
 /*
- * The ticks change in number as the cycles do. Those that remain come in other places, which
- * scatters their misses; three standard deviations of a count of independent events are allowed for
- * that. With more than two ways, any replacement may depend on timing, so all of them scatter, in
- * bursts like those of a tick. A preemption that comes elsewhere also leads the tasks through other
- * code and data, which the recording lacks, so each may cost as much as filling the cache again.
+ * A preemption that comes elsewhere leads the tasks through other code and data. Measured against
+ * new runs, that scatters a time slice's evictions by about a tenth, and by at most the whole
+ * cache.
  */
-static bool has_steady_misses(const struct rates *self, const struct rate_trial *trial,
-			      int64_t change)
+static double margin_for_preemptions(const struct rates *self, const struct rate_trial *trial,
+				     double misses)
 {
 	const struct geometry *geometry = &trial->geometry;
-	double misses = (double)trial->result.misses[geometry->level];
-	double of_ticks = trial->tick_share * misses, variance = of_ticks;
-	double more_ticks =
-		fabs((double)change) / max_real((double)recorded_result(self).cycles, 1);
-	double lines = (double)geometry->sets * geometry->ways;
-	double preemptions = (double)self->steering.preemptions,
-	       refill = lines < misses ? lines : misses;
+	const double count = (double)self->builder.preemptions->count;
+	const double lines = (double)geometry->sets * geometry->ways;
+	double scatter = max_real(misses - trial->lines_held, 0) / count / 10;
+	uint32_t unseen = geometry->level == LEVEL_DCACHE ? UNSEEN_DATA_BYTES : UNSEEN_CODE_BYTES;
 
-	if (of_ticks && geometry->ways > CACHE_SIMPLE_WAYS)
-		variance =
-			max_real(variance, misses - lines) * max_real(trial->misses_of_a_tick, 1);
-	variance += preemptions * refill * refill;
-	return ((of_ticks + preemptions * refill) * more_ticks + 3 * sqrt(variance)) *
-		       ACCURATE_PART <=
-	       misses;
+	return 3 * sqrt(count) * (scatter < lines ? scatter : lines) +
+	       (double)unseen / geometry->line_bytes;
+}
+
+/*
+ * Ticks change in number as the run's length does, and their misses with them. Other interrupts may
+ * or may not. Three standard deviations are allowed for the places where they come.
+ */
+static bool predict_misses(const struct rates *self, const struct rate_trial *trial, int64_t change,
+			   uint64_t *predicted)
+{
+	const struct path_builder *builder = &self->builder;
+	const double misses = (double)trial->result.misses[trial->geometry.level];
+	const double growth = (double)change * (1 - path_builder_paced_share(builder)) /
+			      max_real((double)recorded_result(self).cycles, 1);
+	const double of_ticks = (double)builder->ticks / (double)max_u64(builder->interrupts, 1);
+	const double added = trial->interrupts.share * misses * growth;
+	const double pacing = margin_for_pacing(self, trial, misses, change);
+	const double margin = fabs(added) * (1 - of_ticks + 1.0 / CORRECTION_PART) +
+			      3 * sqrt(trial->interrupts.variance * misses) + pacing;
+
+	*predicted = (uint64_t)round_real(max_real(misses + added * of_ticks, 0));
+	if (!builder->preemptions->count)
+		return margin * ACCURATE_PART <= misses;
+	return pacing * ACCURATE_PART <= misses &&
+	       (margin + margin_for_preemptions(self, trial, misses)) * PREEMPTED_PART <= misses;
 }
 
 static int64_t change_of(const struct rates *self, const struct rate_trial *trial)
 {
 	const struct rate_trial *own = self->trials.items;
-	uint64_t after = own->is_stopped ? trial->result.cycles : working_cycles(&trial->result);
+	uint64_t after = working_cycles(&trial->result);
 
 	return round_real(path_builder_whole_change(
 		&self->builder, (double)(int64_t)(after - working_cycles(&own->result)),
@@ -251,16 +281,16 @@ static bool add_trial(struct rates *self, const struct rate_trial *trial, struct
 {
 	const struct geometry *geometry = &trial->geometry;
 	int64_t change = change_of(self, trial);
-	bool has_misses = has_steady_misses(self, trial, change);
+	uint64_t misses;
+	bool has_misses = predict_misses(self, trial, change, &misses);
 
 	if (!steering_allows(&self->steering, geometry, err) ||
 	    !check_reproduced(self, geometry->level, err))
 		return false;
 	if (!has_misses)
 		notes_add(&self->notes,
-			  "misses that depend by over 2%% on when the timer interrupts "
-			  "come are left out");
-	add_row(self, geometry, trial->result.misses[geometry->level], has_misses,
+			  "misses that depend too much on when things happen are left out");
+	add_row(self, geometry, misses, has_misses,
 		change + steering_clearing_change(&self->steering, geometry));
 	return true;
 }
@@ -276,6 +306,13 @@ static int by_geometry(const void *left, const void *right)
 	if (a->line_bytes != b->line_bytes)
 		return a->line_bytes < b->line_bytes ? -1 : 1;
 	return (int)a->ways - (int)b->ways;
+}
+
+const char *rates_left_off(const struct rates *rates)
+{
+	if (rates->left_off == (BLOCK_ICACHE | BLOCK_DCACHE))
+		return "both caches";
+	return rates->left_off == BLOCK_ICACHE ? "the I-cache" : "the D-cache";
 }
 
 static void note_limits(struct rates *self)
@@ -298,9 +335,14 @@ static void note_limits(struct rates *self)
 		else if (!self->steering.caches[side].was_on)
 			notes_add(&self->notes, "the guest never turned its %s on", title);
 	}
+	if (self->turning_on < 0)
+		notes_add(&self->notes, "turning on %s at the start would save %" PRId64 " cycles",
+			  rates_left_off(self), -self->turning_on);
 	if (!timing_is_on(&self->memsys->timing))
 		notes_add(&self->notes,
 			  "the recording has no timing, so the figures are those of mor1kx");
+	if (path_builder_is_paced(&self->builder))
+		path_builder_note_limits(&self->builder, &self->notes);
 	if (steering_by_time(&self->steering, &reason))
 		notes_add(&self->notes, "%s", reason.message);
 	else if (counted != retimed)
@@ -313,12 +355,18 @@ static void note_limits(struct rates *self)
 bool rates_finish(struct rates *rates, struct error *err)
 {
 	if (!rates->is_streaming)
-		limit_geometries(rates,
-				 (rates->request.is_brief ? BRIEF_BUDGET_WINDOWS : BUDGET_WINDOWS) /
-					 max_u64(rates->windows, 1));
+		choose_trials(rates,
+			      (rates->request.is_brief ? BRIEF_BUDGET_WINDOWS : BUDGET_WINDOWS) /
+				      max_u64(rates->windows, 1));
 	run_trials(rates, true);
-	if (rates->trials.items[0].is_stopped)
-		rates->trials.items[0].result = recorded_result(rates);
+	if (rates->trials.items[0].is_stopped) {
+		struct retimed *own = &rates->trials.items[0].result;
+		uint64_t waiting = own->waiting;
+
+		*own = recorded_result(rates);
+		own->waiting = waiting;
+	}
+	rates->steering.reads_devices = rates->builder.pacing.reads_devices;
 	vector_free(&rates->path);
 	for (enum cache_level level = 0; level < LEVEL_COUNT; level++) {
 		struct geometry own = geometry_of(&rates->recorded.timing, level);
@@ -326,7 +374,9 @@ bool rates_finish(struct rates *rates, struct error *err)
 		if (own.sets)
 			add_row(rates, &own, recorded_result(rates).misses[level], true, 0);
 	}
-	for (size_t i = 1; i < rates->trials.count; i++) {
+	if (rates->left_off)
+		rates->turning_on = change_of(rates, vector_last(&rates->trials));
+	for (size_t i = 1; i < rates->trials.count - (rates->left_off != 0); i++) {
 		if (add_trial(rates, &rates->trials.items[i], err))
 			continue;
 		if (rates->request.geometries && strcmp(rates->request.geometries, "all") != 0)

@@ -8,19 +8,22 @@
 #include "tools/analysis/whatif/notes.h"
 #include "tools/analysis/whatif/path_builder.h"
 #include "tools/analysis/whatif/steering.h"
+#include "tools/analysis/whatif/twin.h"
 
 struct rate {
 	struct geometry geometry;
 	bool is_recorded;
 	uint64_t accesses, misses; /* the accesses of the L2 are not known */
-	bool has_misses;	   /* false if they depend too much on when interrupts come */
+	bool has_misses;	   /* false if they depend too much on when things happen */
+	bool has_cycles;	   /* false if time sets the pace */
 	uint64_t cycles;
-	int64_t change; /* in cycles, from the recorded machine */
+	int64_t change; /* in the cycles of the recorded work */
 };
 
 struct rates_request {
 	const char *geometries; /* the value of --geometry, or NULL */
 	bool is_brief;		/* fewer are wanted, as the report has other work to do */
+	const struct preemptions *preemptions;
 };
 
 /* Starts as zeros. */
@@ -29,15 +32,18 @@ struct rates {
 	VECTOR(struct rate) rows; /* by level, size, line size and ways */
 	struct notes notes;
 	struct steering steering;
+	uint32_t left_off;  /* enum block_flags: the caches that the guest does not turn on */
+	int64_t turning_on; /* the change in cycles if it did so at the start */
 
 	const struct memsys *memsys;
 	struct retimer_setup recorded;
 	struct path_builder builder;
 	struct rates_request request;
-	struct path path;		  /* that the trials have yet to time */
-	uint32_t windows;		  /* in that path */
-	struct path twin;		  /* see make_twin */
-	uint64_t twin_ticks;		  /* that it lacks */
+	struct path path; /* that the trials have yet to time */
+	uint32_t windows; /* in that path */
+	struct twin twin; /* of the first path that has interrupts */
+	bool had_twin;
+	uint64_t waiting_timed;		  /* the instructions of waits in the paths before */
 	bool is_streaming;		  /* the path is not the run's first */
 	size_t dropped;			  /* geometries that the run is too long for */
 	VECTOR(struct rate_trial) trials; /* the recorded machine's is first */
@@ -50,5 +56,8 @@ bool rates_attach(struct rates *rates, struct replay *replay, const struct memsy
 /* Call after replay_run. Fails if it cannot predict a geometry that the user named. */
 bool rates_finish(struct rates *rates, struct error *err);
 void rates_free(struct rates *rates);
+
+/* Names the caches in `left_off`, for a sentence. */
+const char *rates_left_off(const struct rates *rates);
 
 #endif

@@ -1,20 +1,13 @@
 #include "tools/analysis/whatif/rebuild.h"
 
+#include <inttypes.h>
+
 #include "cpu/timing/model.h"
 #include "tools/analysis/whatif/recheck.h"
 
-/*
- * A rebuild also changes constants in instructions, on which a few stalls depend, and moves the
- * places where interrupts come. So a saving must be over 1 cycle in LEAST_SAVED_PART, or with
- * interrupts in LEAST_INTERRUPTED_PART, to be predicted. Its margin must be under a tenth,
- * and one of over a fifteenth is worth a second reading.
+/* A saving's margin must be under a tenth, and one of over a fifteenth is worth a second reading.
  */
-enum {
-	LEAST_SAVED_PART = 1000,
-	LEAST_INTERRUPTED_PART = 100,
-	MARGIN_PART = 10,
-	RECHECKED_PART = 15
-};
+enum { MARGIN_PART = 10, RECHECKED_PART = 15 };
 
 bool rebuild_is_possible(struct replay *replay, struct error *err)
 {
@@ -41,6 +34,9 @@ static bool attach(struct rebuild *self, uint32_t needs, const char *link_map, s
 
 	self->startup.layout = self->free_space.layout = &self->layout;
 	if (!rebuild_is_possible(replay, err) || !memsys_read(&self->memsys, replay->context, err))
+		return false;
+	self->sample.builder.preemptions = preemptions_of(replay, err);
+	if (!self->sample.builder.preemptions)
 		return false;
 	if (needs & NEEDS_LAYOUT &&
 	    (!layout_read(&self->layout, replay->recording->image, link_map, err) ||
@@ -96,19 +92,12 @@ struct trial rebuild_trial(const struct rebuild *rebuild, const struct trial *li
 	return (struct trial){ &rebuild->sample, like->stride, .layout = &rebuild->layout };
 }
 
-static bool is_notable(const struct rebuild *rebuild, double saving)
-{
-	return saving * (rebuild->sample.builder.interrupts ? LEAST_INTERRUPTED_PART
-							    : LEAST_SAVED_PART) >
-	       (double)rebuild->cycles;
-}
-
 void rebuild_recheck(const struct rebuild *rebuild, uint32_t *shifts, struct gain *gain)
 {
 	struct trial trial = rebuild_trial(rebuild, &rebuild->whole);
 
 	trial.shifts = shifts;
-	if (is_notable(rebuild, gain->cycles.value) &&
+	if (path_builder_is_notable(&rebuild->sample.builder, gain->cycles.value) &&
 	    gain->cycles.margin * RECHECKED_PART > gain->cycles.value)
 		recheck(rebuild->replay->recording, &trial, gain);
 	free(shifts);
@@ -116,7 +105,7 @@ void rebuild_recheck(const struct rebuild *rebuild, uint32_t *shifts, struct gai
 
 bool rebuild_accepts(const struct rebuild *rebuild, struct estimate saving, struct notes *notes)
 {
-	if (!is_notable(rebuild, saving.value))
+	if (!path_builder_is_notable(&rebuild->sample.builder, saving.value))
 		return false;
 	if (saving.margin * MARGIN_PART >= saving.value) {
 		notes_add(
@@ -127,9 +116,25 @@ bool rebuild_accepts(const struct rebuild *rebuild, struct estimate saving, stru
 			saving.value, saving.margin);
 		return false;
 	}
-	if (rebuild->sample.builder.interrupts)
-		notes_add(notes, WAITING_NOTE);
+	path_builder_note_limits(&rebuild->sample.builder, notes);
 	return true;
+}
+
+char *rebuild_saving_text(const struct rebuild *rebuild, uint64_t saving)
+{
+	return must_asprintf("%s: %" PRIu64 " of %" PRIu64 " cycles (%.1f%%).",
+			     path_builder_is_paced(&rebuild->sample.builder)
+				     ? "Freed for waiting or other work"
+				     : "Predicted saving",
+			     saving, rebuild->cycles,
+			     100 * (double)saving / (double)max_u64(rebuild->cycles, 1));
+}
+
+void rebuild_add_facts(const struct rebuild *rebuild, struct table *table)
+{
+	table_add_fact(table, "cycles", 0, cell_count(rebuild->cycles));
+	table_add_fact(table, "paced_by_time", 0,
+		       cell_flag(path_builder_is_paced(&rebuild->sample.builder)));
 }
 
 const char *rebuild_layout_caveat(const struct rebuild *rebuild, bool for_data_too)

@@ -58,12 +58,14 @@ struct trial rebuild_trial(const struct rebuild *rebuild, const struct trial *li
  */
 void rebuild_recheck(const struct rebuild *rebuild, uint32_t *shifts, struct gain *gain);
 
-#define WAITING_NOTE                                                                             \
-	"this run took interrupts; where the guest waits for time to pass, saved cycles become " \
-	"waiting"
-
 /* Whether a saving is large and certain enough to be advised. Notes why not, or what limits it. */
 bool rebuild_accepts(const struct rebuild *rebuild, struct estimate saving, struct notes *notes);
+
+/* The sentence that gives a saving. The caller frees it. */
+char *rebuild_saving_text(const struct rebuild *rebuild, uint64_t saving);
+
+/* The facts that each such report has in JSON. */
+void rebuild_add_facts(const struct rebuild *rebuild, struct table *table);
 
 /* What keeps input sections from being known or moved, or NULL. The second notes it, and warns. */
 const char *rebuild_layout_caveat(const struct rebuild *rebuild, bool for_data_too);

@@ -11,10 +11,12 @@ void retimed_add(struct retimed *sum, const struct retimed *more, int sign)
 
 	sum->instructions += times * more->instructions;
 	sum->cycles += times * more->cycles;
-	sum->polling += times * more->polling;
+	sum->waiting += times * more->waiting;
 	sum->in_ticks += times * more->in_ticks;
-	for (enum cache_level level = 0; level < LEVEL_COUNT; level++)
+	for (enum cache_level level = 0; level < LEVEL_COUNT; level++) {
 		sum->misses[level] += times * more->misses[level];
+		sum->waiting_misses[level] += times * more->waiting_misses[level];
+	}
 }
 
 struct retimed retimed_from_totals(const struct totals *totals)
@@ -109,6 +111,17 @@ void retimer_destroy(struct retimer *retimer)
 	free(retimer);
 }
 
+uint32_t retimer_lines_held(const struct retimer *retimer, enum cache_level level)
+{
+	const struct cache *cache =
+		level == LEVEL_ICACHE ? &retimer->memory.icache : &retimer->memory.dcache;
+	uint32_t held = 0;
+
+	for (uint32_t i = 0; level != LEVEL_L2 && i < cache->sets * cache->ways; i++)
+		held += cache->lines[i] != CACHE_NO_LINE;
+	return held;
+}
+
 /* The slot of the tree for this state and step, or the empty one where it belongs. */
 static ALWAYS_INLINE struct memo_root *find_root(const struct retimer *self, uint32_t state,
 						 uint32_t step)
@@ -177,19 +190,29 @@ static size_t memo_bytes(const struct retimer *self)
 	       self->root_mask * sizeof(*self->roots);
 }
 
+static ALWAYS_INLINE void add_misses(uint64_t *misses, const struct memo_node *leaf)
+{
+#pragma GCC unroll 3
+	for (uint32_t level = 0; level < LEVEL_COUNT; level++)
+		misses[level] +=
+			leaf->misses >> level * LEAF_MISS_BITS & ((1U << LEAF_MISS_BITS) - 1);
+}
+
 static ALWAYS_INLINE void count_leaf(struct retimer *self, const struct memo_node *leaf,
 				     uint32_t step)
 {
 	self->state = leaf->state;
 	self->totals.instructions += leaf->instructions;
 	self->totals.cycles += leaf->cycles;
-	if (UNLIKELY(step & (STEP_POLLS | STEP_IN_TICK)))
-		*(step & STEP_POLLS ? &self->totals.polling : &self->totals.in_ticks) +=
-			leaf->cycles;
-#pragma GCC unroll 3
-	for (uint32_t level = 0; level < LEVEL_COUNT; level++)
-		self->totals.misses[level] +=
-			leaf->misses >> level * LEAF_MISS_BITS & ((1U << LEAF_MISS_BITS) - 1);
+	add_misses(self->totals.misses, leaf);
+	if (LIKELY(!(step & (STEP_WAITS | STEP_IN_TICK))))
+		return;
+	if (step & STEP_WAITS) {
+		self->totals.waiting += leaf->cycles;
+		add_misses(self->totals.waiting_misses, leaf);
+	} else {
+		self->totals.in_ticks += leaf->cycles;
+	}
 }
 
 static void learn(struct retimer *self, const uint32_t *step, size_t answered)

@@ -13,21 +13,21 @@ enum cache_level { LEVEL_ICACHE, LEVEL_DCACHE, LEVEL_L2, LEVEL_COUNT };
 struct retimed {
 	uint64_t instructions;
 	uint64_t cycles;   /* without idle ones */
-	uint64_t polling;  /* those of the cycles that STEP_POLLS marks */
+	uint64_t waiting;  /* those of the cycles that STEP_WAITS marks */
 	uint64_t in_ticks; /* and STEP_IN_TICK */
-	uint64_t misses[LEVEL_COUNT];
+	uint64_t misses[LEVEL_COUNT], waiting_misses[LEVEL_COUNT];
 };
 
-/* The cycles that a faster machine can save: a loop that polls would only go round more often. */
+/* The cycles that a faster machine can save: a loop that waits would only go round more often. */
 static inline uint64_t working_cycles(const struct retimed *retimed)
 {
-	return retimed->cycles - retimed->polling;
+	return retimed->cycles - retimed->waiting;
 }
 
 /* Adds `more`, or with a `sign` of -1 subtracts it. */
 void retimed_add(struct retimed *sum, const struct retimed *more, int sign);
 
-/* What the simulator counted. It does not tell polling apart. */
+/* What the simulator counted. It does not tell waiting apart. */
 struct retimed retimed_from_totals(const struct totals *totals);
 
 struct retimer_setup {
@@ -50,6 +50,9 @@ struct retimer;
 /* The caches start empty. Codes may be added between calls. */
 struct retimer *retimer_create(const struct retimer_setup *setup, const struct path_codes *codes);
 void retimer_destroy(struct retimer *retimer);
+
+/* How many lines the I-cache or D-cache holds now. */
+uint32_t retimer_lines_held(const struct retimer *retimer, enum cache_level level);
 
 /* Goes on with these words of a path, and returns the totals so far. */
 struct retimed retimer_run(struct retimer *retimer, const uint32_t *steps, size_t count);

@@ -180,7 +180,7 @@ static uint32_t run_block(struct model_run *run, struct pipeline *pipeline, uint
 
 		describe(run, i, step & STEP_TAKEN, &timed);
 		pipeline_step(&setup->timing, pipeline, &timed, &run->probe, &cost);
-		if (setup->charge && !(step & STEP_POLLS))
+		if (setup->charge && !(step & STEP_WAITS))
 			setup->charge(setup->self, run->operands - 1, insn,
 				      insn->access ? &run->operands[run->operand] : NULL, &cost);
 		run->operand += insn->access != 0;

@@ -10,8 +10,7 @@
 #include "tools/analysis/whatif/function_order.h"
 #include "tools/analysis/whatif/place.h"
 
-/* A cache is listed if it saves over 1 cycle in LEAST_SAVED_PART, as other changes are. */
-enum { MOST_GROWTH = 2, LEAST_SAVED_PART = 1000, MOST_STRUCTS = 2 };
+enum { MOST_GROWTH = 2, MOST_STRUCTS = 2 };
 
 struct saving {
 	const char *kind;
@@ -108,9 +107,9 @@ static void add_cache(struct savings *self, enum cache_level level)
 
 	for (const struct rate *at = rates->rows.items; at < vector_end(&rates->rows); at++)
 		if (at->geometry.level == level && geometry_bytes(&at->geometry) <= most_bytes &&
-		    at->change < (best ? best->change : -(int64_t)(at->cycles / LEAST_SAVED_PART)))
+		    at->change < (best ? best->change : 0))
 			best = at;
-	if (!best)
+	if (!best || !path_builder_is_notable(&rates->builder, (double)-best->change))
 		return;
 	geometry = geometry_text(&best->geometry);
 	bytes = geometry_bytes(&best->geometry);
@@ -125,6 +124,22 @@ static void add_cache(struct savings *self, enum cache_level level)
 				   command_for("--caches=rates --geometry", geometry, NULL),
 				   (uint64_t)-best->change });
 	free(geometry);
+}
+
+static void add_turning_on(struct savings *self)
+{
+	const struct rates *rates = &self->caches->rates;
+
+	if (!path_builder_is_notable(&rates->builder, (double)-rates->turning_on))
+		return;
+	must_push(&self->list,
+		  (struct saving){ "turn-on", must_asprintf("%s turned on", rates_left_off(rates)),
+				   command_for("--caches=rates", NULL, NULL),
+				   (uint64_t)-rates->turning_on });
+	notes_add(
+		&self->notes,
+		"the guest leaves %s off; start-up code must clear each and set SR[ICE] or SR[DCE]",
+		rates_left_off(rates));
 }
 
 static uint32_t read_latency(const struct timing_config *timing,
@@ -206,6 +221,7 @@ static void add_field_orders(struct savings *self)
 					   must_asprintf("fields of %s in another order", name),
 					   command_for("--field-order", name, NULL),
 					   (uint64_t)round_real(advice->saving.value) });
+		field_orders_note_risks(self->rebuild, advice, &self->notes);
 	}
 	field_orders_free(&orders);
 }
@@ -234,18 +250,20 @@ static void list_savings(struct savings *self)
 {
 	const struct caches *caches = self->caches;
 
-	if (*caches->refusal.message)
+	if (*caches->refusal.message) {
 		notes_add(&self->notes, "%s", caches->refusal.message);
-	else if (timing_is_on(&caches->memsys.timing))
+	} else if (timing_is_on(&caches->memsys.timing)) {
+		add_turning_on(self);
 		for (enum cache_level level = 0; level < LEVEL_COUNT; level++)
 			add_cache(self, level);
+	}
 	if (self->rebuild)
 		add_rebuilds(self);
 	vector_sort(&self->list, by_cycles);
 	if (self->list.count > 1)
 		notes_add(&self->notes, "each saving is for that change alone");
-	if (self->list.count && caches->rates.builder.interrupts)
-		notes_add(&self->notes, WAITING_NOTE);
+	if (self->list.count)
+		path_builder_note_limits(&caches->rates.builder, &self->notes);
 }
 
 static void fill_table(const struct savings *self, struct table *table)
@@ -253,6 +271,7 @@ static void fill_table(const struct savings *self, struct table *table)
 	uint64_t cycles = totals_cycles(&self->caches->rates.builder.totals);
 
 	table->name = "savings";
+	table_add_fact(table, "paced_by_time", 0, cell_flag(caches_is_paced(self->caches)));
 	table_add_column(table, "kind", COLUMN_FOR_PROGRAMS);
 	TABLE_ADD_COLUMNS(table, 0, "change", "saving", "percent", "command");
 	for (const struct saving *at = self->list.items; at < vector_end(&self->list); at++) {

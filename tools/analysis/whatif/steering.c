@@ -43,28 +43,6 @@ static void begin_chunk(void *self, const struct chunk *chunk)
 		look_for_spr_reads(self, &chunk->codes[i].block);
 }
 
-static void look_for_device_reads(struct steering *self, const struct block_batch *batch,
-				  struct step_range range)
-{
-	const struct replay *replay = self->replay;
-	const struct batch_access *end = batch_accesses(batch, range.end);
-
-	for (const struct batch_access *at = batch_accesses(batch, range.first); at < end; at++) {
-		const struct trace_block *block;
-		uint32_t number = access_number(at), insn = 0, physical;
-
-		if (at->address < self->memsys->first_device && !(self->flags & BLOCK_DMMU))
-			continue;
-		block = &replay->chunk->variants[access_variant(batch, at)].code->block;
-		if (!replay_physical(replay, block->flags, at->address, &physical) ||
-		    !memsys_is_device(self->memsys, physical))
-			continue;
-		while (!block->accesses[insn] || number--)
-			insn++;
-		self->reads_devices |= block->accesses[insn] & ACCESS_READ;
-	}
-}
-
 static uint32_t see_steps(void *context, const struct block_batch *batch, struct step_range range)
 {
 	struct steering *self = context;
@@ -72,8 +50,6 @@ static uint32_t see_steps(void *context, const struct block_batch *batch, struct
 	self->flags = batch_step(batch, self->replay->chunk, range.end - 1).code->block.flags;
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		self->caches[side].was_on |= (self->flags & enabling_flags[side]) != 0;
-	if (!self->reads_devices && !self->interrupts)
-		look_for_device_reads(self, batch, range);
 	return range.end;
 }
 
@@ -129,19 +105,10 @@ static void see_event(void *context, const struct trace_event *event)
 	struct steering *self = context;
 	const uint32_t *values = event->values;
 
-	if (event->kind == TRACE_EXCEPTION) {
-		bool is_interrupt = vector_is_interrupt(values[0]);
-
-		self->interrupts += is_interrupt;
-		if (is_interrupt || values[0] == VECTOR_SYSCALL)
-			self->was_interrupted = is_interrupt;
-	} else if (event->kind == TRACE_TASK && values[0] != self->task) {
-		self->task = values[0];
-		self->preemptions += self->was_interrupted;
-		self->was_interrupted = false;
-	} else if (event->kind == TRACE_CACHE && !(values[0] & CONTROL_PREFETCH)) {
+	if (event->kind == TRACE_EXCEPTION)
+		self->interrupts += vector_is_interrupt(values[0]);
+	else if (event->kind == TRACE_CACHE && !(values[0] & CONTROL_PREFETCH))
 		see_invalidation(self, values[0] & CONTROL_DATA ? SIDE_DATA : SIDE_CODE, values[1]);
-	}
 }
 
 static void finish(void *context)
@@ -155,7 +122,6 @@ static void finish(void *context)
 bool steering_attach(struct steering *steering, struct replay *replay, struct error *err)
 {
 	struct replay_observer observer = { .self = steering,
-					    .needs_addresses = true,
 					    .begin_chunk = begin_chunk,
 					    .steps = see_steps,
 					    .event = see_event,

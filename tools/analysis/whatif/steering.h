@@ -34,10 +34,8 @@ struct steering {
 	struct cache_steering caches[SIDE_COUNT];
 	uint32_t flags; /* of the last block */
 	uint64_t interrupts;
-	uint64_t preemptions; /* the task switches that followed an interrupt */
-	uint32_t task;
-	bool was_interrupted; /* since the last task switch or system call */
-	bool reads_clock, reads_devices;
+	bool reads_clock;
+	bool reads_devices; /* for the owner to set */
 };
 
 bool steering_attach(struct steering *steering, struct replay *replay, struct error *err);

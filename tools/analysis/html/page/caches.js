@@ -21,7 +21,8 @@ function geometryPoint(row) {
 		describe: () => ({
 			title: `${formatBytes(row.size)}, ${row.ways}-way, ${row.line}-byte lines` +
 				(row.recorded ? " (recorded)" : ""),
-			lines: [["cycles", formatCount(row.cycles)], ["change", formatChange(row.change)],
+			lines: [["cycles", row.cycles === null ? "uncertain" : formatCount(row.cycles)],
+				["change", formatChange(row.change)],
 				["misses", row.misses === null ? "uncertain" : formatCount(row.misses)],
 				...row.miss_rate === null ? [] : [["miss rate", formatShare(row.miss_rate, 1, 3)]]],
 		}),

@@ -1,0 +1,51 @@
+/*
+ * Measures how much of a run's work is paced: done against a clock that a faster machine does not
+ * speed up. Cycles saved there do not shorten the run. They become waiting, if the work comes
+ * before a wait (waits.h) or a sleep; or more work, if it is done in a loop until a deadline.
+ *
+ * A place in the run is the number of instructions before it, without those of waits.
+ */
+#ifndef TOOLS_ANALYSIS_WHATIF_PACING_H
+#define TOOLS_ANALYSIS_WHATIF_PACING_H
+
+#include "tools/analysis/whatif/waits.h"
+
+struct pacing {
+	/* In instructions, after pacing_finish: */
+	uint64_t work, waiting;
+	uint64_t before_waits, until_deadlines; /* parts of `work` */
+	bool reads_devices;
+
+	struct dataflow flow;
+	struct wait_finder finder;
+	struct tick_counters last_counted;
+	uint32_t ticks_studied;
+	VECTOR(uint64_t) written;	/* by region, the place of the last write to a device */
+	VECTOR(uint8_t) may_read_clock; /* by code */
+
+	/* The latest wait or sleep, until some work has shown that it is over: */
+	struct open_wait {
+		uint32_t kind;	       /* enum wait_kind */
+		uint64_t place, since; /* the work from `since` to `place` is paced */
+		uint32_t work_after;   /* outside interrupt handlers */
+		bool saw_interrupt, has_device;
+	} open;
+
+	struct intern_table test_starts; /* an input's code, and those of the next steps */
+	VECTOR(struct test_route) routes;
+	struct intern_table test_pcs;
+	VECTOR(struct deadline_test) tests;
+};
+
+void pacing_init(struct pacing *pacing, const struct path_codes *codes,
+		 const struct memsys *memsys);
+void pacing_free(struct pacing *pacing);
+
+/* Marks the waits of the run's next window, and goes through it. */
+void pacing_see_window(struct pacing *pacing, struct path_window window);
+
+/* Counts instructions that are known to be work, in place of a window. */
+void pacing_skip(struct pacing *pacing, uint64_t instructions);
+void pacing_finish(struct pacing *pacing);
+
+#endif
