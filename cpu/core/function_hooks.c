@@ -53,6 +53,16 @@ bool cpu_hook_function(struct cpu *cpu, uint32_t address, bool recorded)
 	return !cpu->recorder || add_hook(cpu, address, AT_ENTRY, recorded);
 }
 
+/* Every core has the hooks that this one has. */
+static void hook_return(struct cpu *cpu, uint32_t pc, bool recorded)
+{
+	const struct function_hooks *hooks = &cpu->function_hooks;
+	uint32_t index = slot_of(hooks, pc);
+
+	if (UNLIKELY(!((recorded ? hooks->recorded[index] : hooks->slots[index]) & AT_RETURN)))
+		add_hook(cpu, pc, AT_RETURN, recorded);
+}
+
 void function_hooks_fire(struct cpu *cpu, uint32_t pc)
 {
 	const uint32_t *gpr = cpu->gpr;
@@ -64,10 +74,15 @@ void function_hooks_fire(struct cpu *cpu, uint32_t pc)
 		return;
 	NOTIFY(cpu, CPU_EVENT_FUNCTION_HOOK, .pc = pc);
 	if (cpu->function_hooks.slots[index] & AT_ENTRY)
-		add_hook(cpu, gpr[LINK_REGISTER], AT_RETURN, kinds & AT_ENTRY);
+		hook_return(cpu, gpr[LINK_REGISTER], kinds & AT_ENTRY);
+	if (!kinds || !cpu->recorder)
+		return;
+	if (cpu->cluster)
+		record_as_core(cpu);
 	if (kinds & AT_RETURN)
-		RECORD(cpu, TRACE_RETURN, gpr[RETURN_VALUE], gpr[STACK_POINTER]);
+		recorder_short_event(cpu->recorder, TRACE_RETURN, gpr[RETURN_VALUE],
+				     gpr[STACK_POINTER], 0, 0);
 	if (kinds & AT_ENTRY)
-		RECORD(cpu, TRACE_CALL, arguments[0], arguments[1], arguments[2],
-		       gpr[LINK_REGISTER]);
+		recorder_short_event(cpu->recorder, TRACE_CALL, arguments[0], arguments[1],
+				     arguments[2], gpr[LINK_REGISTER]);
 }

@@ -145,6 +145,39 @@ own() {
 	jq_strict '.findings[0].backtrace | length == 2 and .[0].function == "main"' stats
 }
 
+@test "a wild store or a queued free counts on a path that an allocator has often taken" {
+	cat >often.c <<-'END'
+		#include "chunks.h"
+		size_t last_size, *volatile log = &last_size;
+		void *volatile queued;
+		APART void miniheap_free(void *block) { last_size = 0; }
+		APART void *malloc(size_t size) { *log = size; return take(&chunks, size); }
+		APART void free(void *block) {
+			miniheap_free(queued);
+			chunks.spare = (struct chunk *)block - 1;
+			chunks.spare->next = 0;
+		}
+		APART void touch(char *block) { *block = 1; }
+		int main(void) {
+			char *kept = malloc(4);
+			for (int i = 0; i < 4000; i++) {
+				log = i == 3000 ? WILD : &last_size;
+				void *block = malloc(4);
+				queued = i == 3000 ? QUEUED : block;
+				free(block);
+				touch(kept);
+			}
+			return 0;
+		}
+	END
+	build often.c -DWILD='&last_size' -DQUEUED=block
+	[[ $(found) == '' ]]
+	build often.c -DWILD=0 -DQUEUED=block
+	[[ $(found) == null-* ]]
+	build often.c -DWILD='&last_size' -DQUEUED=kept
+	[[ $(found) == heap-use-after-free ]]
+}
+
 @test "a block may be used up to the size that its allocator says it has" {
 	measure='APART size_t malloc_usable_size(void *p) { return ((struct chunk *)p)[-1].bytes; }'
 	own 'volatile char *p = malloc(3); p[malloc_usable_size(p) - 1] = 1' "$measure"

@@ -6,6 +6,10 @@
 
 enum { BYTES = 1 << 14, HANDLES = 64, ROUNDS = 3000 };
 
+struct heap_entry {
+	uint32_t first, last, handle;
+};
+
 struct rig {
 	struct heap_map map;
 	uint32_t base;
@@ -32,12 +36,12 @@ static void add_or_remove(struct rig *rig, struct seeded *random)
 		first++;
 	assert_int_equal(heap_map_overlap(&rig->map, new.first, new.last), rig->owners[first]);
 	if (entry->handle) {
-		heap_map_remove(&rig->map, *entry);
+		heap_map_remove(&rig->map, entry->first, entry->last);
 		set_owner(rig, *entry, 0);
 		entry->handle = 0;
 	} else if (!rig->owners[first]) {
 		*entry = new;
-		heap_map_add(&rig->map, new);
+		heap_map_add(&rig->map, new.first, new.last, handle);
 		set_owner(rig, new, handle);
 	}
 }

@@ -228,7 +228,7 @@ static void write_stacks_and_flows(const struct restatement *to)
 static void write_heap_news(const struct restatement *to)
 {
 	const struct heap_news *news = &to->forward->heap.news;
-	const uint32_t *arguments = news->arguments;
+	const uint32_t *arguments = news->call;
 
 	for (size_t i = 0; i < news->probed_blocks.count; i++)
 		emit(to, (struct trace_event){ TRACE_PROBED_RESULT,
@@ -241,7 +241,7 @@ static void write_heap_news(const struct restatement *to)
 	emit(to, (struct trace_event){ TRACE_PROBED_SIZE, .values = { news->probed_size } });
 	emit(to,
 	     (struct trace_event){ TRACE_CALL, .values = { arguments[0], arguments[1], arguments[2],
-							   news->return_address } });
+							   arguments[ALLOCATOR_ARGUMENTS] } });
 }
 
 static void write_running(const struct restatement *to)

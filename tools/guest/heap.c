@@ -94,6 +94,20 @@ static const struct recorded_allocator *allocator_at(const struct process_heap *
 		       : NULL;
 }
 
+static const struct recorded_allocator *kernel_allocator_at(struct heap *heap, uint32_t pc)
+{
+	const struct process_heap *kernel = &heap->kernel;
+	uint32_t *hint = &heap->allocator_hints[pc / 4 % ALLOCATOR_HINTS];
+	const struct recorded_allocator *found;
+
+	if (*hint < kernel->allocators.count && kernel->allocators.items[*hint].address == pc)
+		return &kernel->allocators.items[*hint];
+	found = allocator_at(kernel, pc);
+	if (found)
+		*hint = (uint32_t)(found - kernel->allocators.items);
+	return found;
+}
+
 /* Finds or adds the process, which may move the others. NULL if out of memory. */
 static struct process_heap *need_process(struct heap *heap, uint32_t id)
 {
@@ -174,29 +188,34 @@ static void remove_block(struct heap *heap, struct process_heap *process, uint32
 
 	if (heap->listener.released)
 		heap->listener.released(heap->listener.self, handle, how);
-	heap_map_remove(&process->layers[block->layer],
-			(struct heap_entry){ block->address, last_of(block), handle });
+	heap_map_remove(&process->layers[block->layer], block->address, last_of(block));
 	if (how != RELEASE_LEAKED)
 		model_release_stacks(heap->model, block->process, heap_block_range(block));
 	block->is_live = false;
 	heap->out_of_memory |= !vector_push(&heap->spare_handles, handle);
 
 	/* Another task may be given a block's memory before its reallocation returns. */
-	for (struct heap_call *call = heap->calls.items; call != vector_end(&heap->calls); call++)
-		call->block = call->block == handle ? 0 : call->block;
+	for (size_t i = 0; i < heap->calls.count; i++)
+		if (heap->calls.items[i].block == handle)
+			heap->calls.items[i].block = 0;
+}
+
+static __attribute__((noinline)) void remove_blocks_inside(struct heap *heap,
+							   struct process_heap *process,
+							   const struct heap_block *block)
+{
+	for (uint32_t layer = process->layer_count - 1; layer > block->layer; layer--)
+		for (uint32_t inner; (inner = heap_map_overlap(&process->layers[layer],
+							       block->address, last_of(block)));)
+			remove_block(heap, process, inner, RELEASE_OVERLAID);
 }
 
 /* Releases the block, after those that lie inside it. */
 static void release(struct heap *heap, struct process_heap *process, uint32_t handle,
 		    enum heap_release how)
 {
-	const struct heap_block *block = block_of(heap, handle);
-
-	for (uint32_t layer = process->layer_count - 1; block->carved_by && layer > block->layer;
-	     layer--)
-		for (uint32_t inner; (inner = heap_map_overlap(&process->layers[layer],
-							       block->address, last_of(block)));)
-			remove_block(heap, process, inner, RELEASE_OVERLAID);
+	if (UNLIKELY(block_of(heap, handle)->carved_by))
+		remove_blocks_inside(heap, process, block_of(heap, handle));
 	remove_block(heap, process, handle, how);
 }
 
@@ -211,7 +230,8 @@ static bool is_carved_from(const struct heap_block *inner, const struct heap_blo
 }
 
 /* Finds the new block's layer. What else it overlaps has been freed without a recorded call. */
-static void make_room(struct heap *heap, struct process_heap *process, struct heap_block *added)
+static __attribute__((noinline)) void make_room(struct heap *heap, struct process_heap *process,
+						struct heap_block *added)
 {
 	uint32_t handle;
 
@@ -240,12 +260,16 @@ static uint32_t insert_block(struct heap *heap, struct process_heap *process,
 	else if (vector_push(&heap->blocks, (struct heap_block){ 0 }))
 		handle = (uint32_t)heap->blocks.count;
 	if (!handle ||
-	    !heap_map_add(&process->layers[block->layer],
-			  (struct heap_entry){ block->address, last_of(block), handle })) {
+	    !heap_map_add(&process->layers[block->layer], block->address, last_of(block), handle)) {
 		heap->out_of_memory = true;
 		return 0;
 	}
-	*block_of(heap, handle) = *block;
+	/* By members, since the host cannot forward the caller's narrow stores to a wide copy. */
+	*block_of(heap, handle) =
+		(struct heap_block){ block->address,   block->size,    block->process,
+				     block->allocator, block->family,  block->carved_by,
+				     block->layer,     .is_live = true };
+	heap->block_hints[block->address / 8 % BLOCK_HINTS] = handle;
 	bounds->start =
 		process->layer_count ? min_u64(bounds->start, block->address) : block->address;
 	bounds->end = max_u64(bounds->end, last_of(block) + UINT64_C(1));
@@ -263,7 +287,8 @@ static uint32_t add_block(struct heap *heap, struct process_heap *process,
 				    .family = call->allocator.family,
 				    .is_live = true };
 
-	make_room(heap, process, &block);
+	if (UNLIKELY(heap_map_overlap(&process->layers[0], address, last_of(&block))))
+		make_room(heap, process, &block);
 	return insert_block(heap, process, &block);
 }
 
@@ -274,8 +299,15 @@ static uint32_t add_block(struct heap *heap, struct process_heap *process,
 static uint32_t block_starting_at(const struct heap *heap, const struct process_heap *process,
 				  uint32_t address, uint32_t family)
 {
-	uint32_t found = 0;
+	uint32_t hint = heap->block_hints[address / 8 % BLOCK_HINTS], found = 0;
 
+	if (hint && hint <= heap->blocks.count && process->layer_count == 1) {
+		const struct heap_block *block = block_of(heap, hint);
+
+		if (block->is_live && block->address == address &&
+		    block->process == process->process && block->family == family)
+			return hint;
+	}
 	for (uint32_t layer = process->layer_count; layer--;) {
 		uint32_t handle = heap_map_overlap(&process->layers[layer], address, address);
 		const struct heap_block *block = handle ? block_of(heap, handle) : NULL;
@@ -301,9 +333,10 @@ static struct heap_call *last_call(const struct heap *heap)
 {
 	const struct model_flow *flow = heap->model->flow;
 
-	for (struct heap_call *call = heap->calls.items; call != vector_end(&heap->calls); call++)
-		if (call->flow == flow && call->level == flow_level(flow))
-			return call;
+	for (size_t i = 0; i < heap->calls.count; i++)
+		if (heap->calls.items[i].flow == flow &&
+		    heap->calls.items[i].level == flow_level(flow))
+			return &heap->calls.items[i];
 	return NULL;
 }
 
@@ -337,20 +370,42 @@ static void see_result(struct heap *heap, const struct heap_call *call, uint32_t
 		heap->listener.returned(heap->listener.self, call, handle, result);
 }
 
-static void see_return(struct heap *heap, struct heap_call *call)
+/* All the blocks of a call that works in bulk, but the last. */
+static __attribute__((noinline)) void see_bulk_results(struct heap *heap,
+						       const struct heap_call *call)
 {
 	for (size_t i = 0; i + 1 < heap->news.probed_blocks.count; i++)
 		see_result(heap, call, heap->news.probed_blocks.items[i]);
-	see_result(heap, call, heap->news.result);
-	*call = heap->calls.items[--heap->calls.count];
+}
+
+static void end_call(struct heap *heap, struct heap_call *call, uint32_t result)
+{
+	if (UNLIKELY(heap->news.probed_blocks.count))
+		see_bulk_results(heap, call);
+	see_result(heap, call, result);
+	if (--heap->calls.count)
+		*call = heap->calls.items[heap->calls.count];
+}
+
+__attribute__((flatten, noinline)) const struct heap_call *
+heap_see_return(struct heap *heap, uint32_t pc, uint32_t result)
+{
+	struct heap_call *call = last_call(heap);
+
+	if (!call || call->return_address != pc || (call->has_frame && is_on_call_stack(call)))
+		return heap_running_call(heap);
+	end_call(heap, call, result);
+	return NULL;
 }
 
 /* An allocator may free other blocks than its argument: those that it queued, or a wrapper's parts.
  */
-static void see_inner_call(struct heap *heap, struct heap_call *outer, struct process_heap *process,
-			   const struct recorded_allocator *allocator)
+static __attribute__((noinline)) void see_inner_call(struct heap *heap, struct heap_call *outer,
+						     struct process_heap *process,
+						     const struct recorded_allocator *allocator,
+						     const uint32_t *values)
 {
-	uint32_t pointer = allocator_pointer(allocator, heap->news.arguments);
+	uint32_t pointer = allocator_pointer(allocator, values);
 	uint32_t handle;
 
 	if (allocator->role != ROLE_FREE || pointer == outer->pointer)
@@ -361,20 +416,21 @@ static void see_inner_call(struct heap *heap, struct heap_call *outer, struct pr
 }
 
 static void place_call(const struct heap *heap, struct heap_call *call,
-		       const struct process_heap *process)
+		       const struct process_heap *process, uint32_t return_address)
 {
 	const struct model_flow *flow = heap->model->flow;
 
 	call->process = process->process;
-	call->return_address = heap->news.return_address;
+	call->return_address = return_address;
 	call->flow = flow;
 	call->level = flow_level(flow);
 	call->depth = flow_depth(flow);
 	call->sp = heap->model->sp;
-	call->has_frame = flow->top->return_address == call->return_address;
+	call->has_frame = flow->top->return_address == return_address;
 }
 
-static void free_in_bulk(struct heap *heap, struct process_heap *process, uint32_t family)
+static __attribute__((noinline)) void free_in_bulk(struct heap *heap, struct process_heap *process,
+						   uint32_t family)
 {
 	for (size_t i = 0; i < heap->news.probed_blocks.count; i++) {
 		uint32_t address = heap->news.probed_blocks.items[i];
@@ -386,16 +442,15 @@ static void free_in_bulk(struct heap *heap, struct process_heap *process, uint32
 	}
 }
 
-static void begin_call(struct heap *heap, struct heap_call *call, struct process_heap *process)
+static void begin_call(struct heap *heap, struct heap_call *call, struct process_heap *process,
+		       const struct recorded_allocator *allocator, const uint32_t *values)
 {
-	const struct recorded_allocator *allocator = &call->allocator;
-
-	place_call(heap, call, process);
+	call->allocator = *allocator;
+	place_call(heap, call, process, values[ALLOCATOR_ARGUMENTS]);
 	call->size = allocator->traits & ALLOCATOR_PROBED_SIZE
 			     ? heap->news.probed_size
-			     : allocator_size_asked(allocator, heap->news.arguments);
-	call->pointer =
-		address_or_null(allocator, allocator_pointer(allocator, heap->news.arguments));
+			     : allocator_size_asked(allocator, values);
+	call->pointer = address_or_null(allocator, allocator_pointer(allocator, values));
 	call->block = call->pointer
 			      ? block_starting_at(heap, process, call->pointer, allocator->family)
 			      : 0;
@@ -420,48 +475,63 @@ static bool repeats(const struct heap_call *call, const struct recorded_allocato
 	       flow_depth(call->flow) == call->depth;
 }
 
-static void see_call(struct heap *heap, uint32_t pc)
+__attribute__((flatten, noinline)) const struct heap_call *
+heap_see_call(struct heap *heap, uint32_t pc, const uint32_t *values)
 {
 	struct heap_call *call = last_call(heap);
 	struct process_heap *process = &heap->kernel;
-	const struct recorded_allocator *allocator = allocator_at(process, pc);
+	const struct recorded_allocator *allocator = kernel_allocator_at(heap, pc);
 
 	if (!allocator) {
 		process = find_process(heap, model_interrupted_task(heap->model)->process);
 		allocator = allocator_at(process, pc);
 	}
 	if (allocator && allocator->role == ROLE_GIVE_BACK && heap->listener.given_back)
-		heap->listener.given_back(heap->listener.self,
-					  allocator_pointer(allocator, heap->news.arguments),
-					  allocator_size_asked(allocator, heap->news.arguments));
+		heap->listener.given_back(heap->listener.self, allocator_pointer(allocator, values),
+					  allocator_size_asked(allocator, values));
 	if (!allocator || allocator->role == ROLE_GIVE_BACK)
-		return;
+		return heap_running_call(heap);
 
 	if (call && is_on_call_stack(call) && !repeats(call, allocator)) {
-		see_inner_call(heap, call, process, allocator);
-		return;
+		see_inner_call(heap, call, process, allocator, values);
+		return call;
 	}
 	if (!call) {
 		heap->out_of_memory |= !vector_reserve(&heap->calls, heap->calls.count + 1);
 		if (heap->out_of_memory)
-			return;
+			return NULL;
 		call = &heap->calls.items[heap->calls.count++];
 	}
-	call->allocator = *allocator;
-	begin_call(heap, call, process);
+	begin_call(heap, call, process, allocator, values);
+	return call;
 }
 
-void heap_see_block(struct heap *heap, uint32_t pc)
+bool heap_ignores_event(struct heap *heap, const struct heap_call *call, uint32_t kind,
+			const uint32_t *values, uint32_t pc)
 {
-	struct heap_call *call =
-		heap->news.seen & SEEN_RETURN && !heap->out_of_memory ? last_call(heap) : NULL;
+	const struct recorded_allocator *allocator;
 
-	if (call && call->return_address == pc && !(call->has_frame && is_on_call_stack(call)))
-		see_return(heap, call);
+	if (!is_on_call_stack(call))
+		return false;
+	if (kind == TRACE_RETURN)
+		return pc != call->return_address;
+	allocator = kernel_allocator_at(heap, pc);
+	return allocator && pc != call->allocator.address && allocator->role != ROLE_GIVE_BACK &&
+	       (allocator->role != ROLE_FREE ||
+		allocator_pointer(allocator, values) == call->pointer);
+}
+
+const struct heap_call *heap_see_block(struct heap *heap, uint32_t pc)
+{
+	const struct heap_call *running = NULL;
+
+	if (heap->news.seen & SEEN_RETURN && !heap->out_of_memory)
+		running = heap_see_return(heap, pc, heap->news.result);
 	if (heap->news.seen & SEEN_CALL && !heap->out_of_memory)
-		see_call(heap, pc);
+		running = heap_see_call(heap, pc, heap->news.call);
 	heap->news.seen = 0;
 	heap->news.probed_blocks.count = 0;
+	return running;
 }
 
 static void inherit_blocks(struct heap *heap, uint32_t child_id, uint32_t parent_id)
@@ -549,16 +619,14 @@ static void see_earlier_allocation(struct heap *heap, const uint32_t *values)
 	call->allocator = allocator ? *allocator
 				    : (struct recorded_allocator){ .address = values[1],
 								   .family = values[6] };
-	heap->news.return_address = values[2];
-	place_call(heap, call, process);
+	place_call(heap, call, process, values[2]);
 	if (call->pointer)
 		call->block =
 			block_starting_at(heap, process, call->pointer, call->allocator.family);
 	if (heap->listener.entered)
 		heap->listener.entered(heap->listener.self, call);
-	heap->news.result = values[5];
-	if (heap->news.result)
-		see_return(heap, call);
+	if (values[5])
+		end_call(heap, call, values[5]);
 }
 
 void heap_see_event(struct heap *heap, const struct trace_event *event)

@@ -12,7 +12,7 @@
 #include "tools/guest/heap_map.h"
 #include "tools/guest/model.h"
 
-enum { HEAP_LAYERS = 4 };
+enum { HEAP_LAYERS = 4, ALLOCATOR_HINTS = 256, BLOCK_HINTS = 4096 };
 
 struct heap_block {
 	uint32_t address, size;
@@ -77,8 +77,8 @@ enum heap_seen { SEEN_CALL = 1, SEEN_RETURN = 2, SEEN_PROBED_RESULT = 4 };
 /* What a core's events have said since its last block. */
 struct heap_news {
 	uint32_t seen; /* enum heap_seen */
-	uint32_t arguments[ALLOCATOR_ARGUMENTS], return_address, probed_size;
-	uint32_t result;
+	uint32_t call[ALLOCATOR_ARGUMENTS + 1]; /* the arguments, and the return address */
+	uint32_t probed_size, result;
 	VECTOR(uint32_t) probed_blocks; /* more than one only for a call that works in bulk */
 };
 
@@ -99,6 +99,10 @@ struct heap {
 	struct heap_news news;		    /* of the current core */
 	struct heap_news paused[MAX_CORES]; /* of the others; the current core's is empty */
 	uint32_t core;
+
+	/* By a hash of the address. A hint needs no upkeep, since it is tested. */
+	uint32_t allocator_hints[ALLOCATOR_HINTS]; /* indexes of the kernel's allocators */
+	uint32_t block_hints[BLOCK_HINTS];	   /* handles */
 };
 
 void heap_free(struct heap *heap);
@@ -118,8 +122,7 @@ static inline void heap_see_allocator_event(struct heap *heap, uint32_t kind,
 {
 	if (kind == TRACE_CALL) {
 		heap->news.seen |= SEEN_CALL;
-		memcpy(heap->news.arguments, values, sizeof(heap->news.arguments));
-		heap->news.return_address = values[ALLOCATOR_ARGUMENTS];
+		memcpy(heap->news.call, values, sizeof(heap->news.call));
 	} else if (kind == TRACE_RETURN) {
 		heap->news.seen |= SEEN_RETURN;
 		heap->news.result =
@@ -139,8 +142,22 @@ static inline bool heap_awaits_block(const struct heap *heap)
 	return heap->news.seen & (SEEN_CALL | SEEN_RETURN);
 }
 
-/* Acts on the last events' call and return. The model must have arrived at the block at `pc`. */
-void heap_see_block(struct heap *heap, uint32_t pc);
+/*
+ * Acts on the last events' call and return, and returns heap_running_call. The model must have
+ * arrived at the block at `pc`.
+ */
+const struct heap_call *heap_see_block(struct heap *heap, uint32_t pc);
+
+/* Each is heap_see_allocator_event and heap_see_block in one, for a block's only event. */
+const struct heap_call *heap_see_call(struct heap *heap, uint32_t pc, const uint32_t *values);
+const struct heap_call *heap_see_return(struct heap *heap, uint32_t pc, uint32_t result);
+
+/*
+ * Whether a TRACE_CALL or TRACE_RETURN before the block at `pc`, within the running `call`, would
+ * change nothing, so that it need not be shown. It may be false even so.
+ */
+bool heap_ignores_event(struct heap *heap, const struct heap_call *call, uint32_t kind,
+			const uint32_t *values, uint32_t pc);
 
 /* The call that the running code is part of, or NULL. Valid until the heap changes. */
 const struct heap_call *heap_running_call(const struct heap *heap);

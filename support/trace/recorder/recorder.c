@@ -357,27 +357,48 @@ void recorder_flush_tags(struct recorder *recorder)
 	recorder->shown_definitions.count = 0;
 }
 
-void recorder_event(struct recorder *recorder, const struct trace_event *event)
+/* Appends the tag and the kind of an event of `length` words, and returns where its values go. */
+static inline uint32_t *begin_event(struct recorder *recorder, uint32_t kind,
+					   uint32_t length)
 {
 	struct trace_window *window = &recorder->window;
-	size_t text_bytes = event->text ? strnlen(event->text, TRACE_MAX_TEXT) : 0;
-	uint32_t length = RAW_EVENT_WORDS + (event->text ? (uint32_t)text_bytes / 4 + 1 : 0);
 	uint32_t *raw;
 
 	if (window->end - window->cursor <= RECORDER_MIN_ROOM + length)
 		recorder_next_buffer(recorder);
 	raw = window->cursor;
-	raw[length - 1] = 0;
+	window->cursor += length;
 	raw[0] = length;
-	raw[1] = event->kind;
+	raw[1] = kind;
+	return raw + 2;
+}
+
+void recorder_event(struct recorder *recorder, const struct trace_event *event)
+{
+	size_t text_bytes = event->text ? strnlen(event->text, TRACE_MAX_TEXT) : 0;
+	uint32_t length = RAW_EVENT_WORDS + (event->text ? (uint32_t)text_bytes / 4 + 1 : 0);
+	uint32_t *values = begin_event(recorder, event->kind, length);
+
+	values[length - 3] = 0;
 	/* The caller has just stored these as words, which the host cannot forward to wider loads.
 	 */
 #pragma GCC unroll 8
 	for (size_t i = 0; i < TRACE_EVENT_VALUES; i++)
-		raw[2 + i] = ((const volatile uint32_t *)event->values)[i];
+		values[i] = ((const volatile uint32_t *)event->values)[i];
 	if (event->text)
-		memcpy(raw + RAW_EVENT_WORDS, event->text, text_bytes);
-	window->cursor += length;
+		memcpy(values + TRACE_EVENT_VALUES, event->text, text_bytes);
+}
+
+void recorder_short_event(struct recorder *recorder, uint32_t kind, uint32_t first, uint32_t second,
+			  uint32_t third, uint32_t fourth)
+{
+	uint32_t *values = begin_event(recorder, kind, RAW_EVENT_WORDS);
+
+	values[0] = first;
+	values[1] = second;
+	values[2] = third;
+	values[3] = fourth;
+	memset(values + 4, 0, (TRACE_EVENT_VALUES - 4) * sizeof(*values));
 }
 
 bool recorder_failed(const struct recorder *recorder)

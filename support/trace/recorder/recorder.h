@@ -44,6 +44,10 @@ void recorder_flush_tags(struct recorder *recorder);
 /* Appends an event. May move the window. */
 void recorder_event(struct recorder *recorder, const struct trace_event *event);
 
+/* The same, but quicker, for the frequent events that have no text and at most four values. */
+void recorder_short_event(struct recorder *recorder, uint32_t kind, uint32_t first, uint32_t second,
+			  uint32_t third, uint32_t fourth);
+
 /* While muted, all that is put in the window is dropped. May move the window. */
 void recorder_set_muted(struct recorder *recorder, bool muted);
 

@@ -88,6 +88,12 @@ static inline void set_slow_flag(struct checker *checker, uint64_t flag, bool on
 	checker->slow_flags = on ? checker->slow_flags | flag : checker->slow_flags & ~flag;
 }
 
+static inline void set_allocator_call(struct checker *checker, const struct heap_call *call)
+{
+	checker->heap.call = call;
+	set_slow_flag(checker, SLOW_ALLOCATOR, call);
+}
+
 /* fast_path.c */
 trace_consumer check_trace;
 

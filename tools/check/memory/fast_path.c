@@ -3,7 +3,6 @@
  * shadow memory (shadow.h). A pass_ function fails or stops where the slow path is needed.
  */
 #include "tools/check/memory/checker.h"
-#include "tools/check/memory/subcall.h"
 
 /* The loop is compiled for the usual case, for blocks with the DMMU on, and for allocators. */
 enum loop_variant { PLAIN, PAGED, IN_ALLOCATOR };
@@ -134,30 +133,55 @@ static ALWAYS_INLINE bool pass_block(struct checker *checker, uint8_t *shadow,
 	return true;
 }
 
-/* For a block that makes a call in an allocator. */
-static ALWAYS_INLINE bool pass_subcall(struct checker *checker, uint8_t *shadow,
-				       struct block_summary *summary, const uint32_t *raw,
-				       const uint32_t *end, uint64_t slow_flags)
+static ALWAYS_INLINE bool pass_path_stores(struct checker *checker, uint8_t *shadow,
+					   const struct path *path, const uint32_t *raw)
+{
+	const uint32_t count = path->store_count, logged = checker->heap.log.count;
+	uint32_t i = 0;
+
+	if (LIKELY(path->stores_plain_words && !checker->heap.log.is_on))
+		while (i < count && shadow_pass_allocator_word(shadow, raw[path->stores[i].offset]))
+			i++;
+	else
+		while (i < count &&
+		       pass_allocator_store(
+			       checker, shadow,
+			       translate(checker, path->last, raw[path->stores[i].offset]),
+			       path->stores[i].needs))
+			i++;
+	if (UNLIKELY(i < count))
+		checker->heap.log.count = logged;
+	return i == count;
+}
+
+/* Passes a whole path from the block at `raw`, and returns it; or else NULL. */
+static ALWAYS_INLINE const struct path *
+pass_path(struct checker *checker, const struct heap_call *call, struct block_summary *summary,
+	  const uint32_t *raw, const uint32_t *end, uint64_t slow_flags)
 {
 	struct block_summary *const *by_tag = checker->summaries.current.by_tag.items;
-	const struct subcall *subcall = summary->subcall;
+	uint8_t *shadow = checker->shadow.bytes;
+	const struct path *path;
+	uint32_t next_pc;
 
-	if (UNLIKELY(!subcall || !subcall_matches(subcall, by_tag, raw, end))) {
-		if (!++summary->subcall_misses)
-			subcall_learn(by_tag, raw, end);
-		return false;
+	if (UNLIKELY(end - raw < PATH_WORDS))
+		return NULL;
+	path = path_tree_match(&summary->paths, by_tag, raw);
+	if (!path || slow_flags & path->slow_mask)
+		return NULL;
+	for (uint32_t i = 0; i < path->event_count; i++) {
+		const uint32_t *event = raw + path->events[i].offset;
+
+		if (!heap_ignores_event(&checker->heap.tracker, call, event[1], event + 2,
+					path->events[i].pc))
+			return NULL;
 	}
-	if (slow_flags & subcall->slow_mask ||
-	    !model_can_step(&checker->model, &subcall->effect, UNKNOWN_PC))
-		return false;
-	for (uint32_t i = 0; i < subcall->store_count; i++)
-		if (!pass_allocator_store(
-			    checker, shadow,
-			    translate(checker, summary, raw[subcall->stores[i].offset]),
-			    subcall->stores[i].needs))
-			return false;
-	step_stack(checker, shadow, &subcall->effect, UNKNOWN_PC, IN_ALLOCATOR);
-	return true;
+	next_pc = path->effect.transfer ? next_pc_at(by_tag, raw + path->words, end) : UNKNOWN_PC;
+	if (!model_can_step(&checker->model, &path->effect, next_pc) ||
+	    !pass_path_stores(checker, shadow, path, raw))
+		return NULL;
+	step_stack(checker, shadow, &path->effect, next_pc, IN_ALLOCATOR);
+	return path;
 }
 
 /* Returns the first block that needs the slow path, or an event, or `end`. */
@@ -175,15 +199,16 @@ static ALWAYS_INLINE const uint32_t *pass_blocks(struct checker *checker, const 
 		struct block_summary *summary = by_tag[tag_index(*raw)];
 		const struct block_effect *effect = &summary->effect;
 		size_t length = tag_length(*raw);
+		const struct path *path;
 
 		if (UNLIKELY(slow_flags & summary->slow_mask))
 			break;
 
-		if (variant == IN_ALLOCATOR && effect->transfer == TRANSFER_CALL &&
-		    pass_subcall(checker, shadow, summary, raw, end, slow_flags)) {
-			raw += summary->subcall->words;
-			slow_flags &= summary->subcall->kept_flags;
-			last = summary->subcall->last;
+		if (variant == IN_ALLOCATOR &&
+		    (path = pass_path(checker, checker->heap.call, summary, raw, end, slow_flags))) {
+			raw += path->words;
+			slow_flags &= path->kept_flags;
+			last = path->last;
 			continue;
 		}
 
@@ -230,6 +255,47 @@ pass_allocator_blocks(struct checker *checker, const uint32_t *raw, const uint32
 	return pass_blocks(checker, raw, end, IN_ALLOCATOR);
 }
 
+/* The summary of the ordinary block after an allocator's call or return at `raw`; or else NULL. */
+static ALWAYS_INLINE const struct block_summary *
+block_after_event(const struct checker *checker, const uint32_t *raw, const uint32_t *end)
+{
+	const struct block_summary *summary;
+
+	if (end - raw <= RAW_EVENT_WORDS || !is_call_or_return(raw))
+		return NULL;
+	summary = checker->summaries.current.by_tag.items[tag_index(raw[RAW_EVENT_WORDS])];
+	return summary->slow_mask & (SLOW_ALWAYS | SLOW_PAGING) ? NULL : summary;
+}
+
+/*
+ * Does what check_until would for as long as the inner loop stops only for allocators' calls and
+ * returns, since a guest may have one every few blocks.
+ */
+static __attribute__((noinline)) const uint32_t *
+pass_allocator_calls(struct checker *checker, const uint32_t *raw, const uint32_t *end)
+{
+	struct heap *heap = &checker->heap.tracker;
+	const struct block_summary *summary;
+
+	if (checker->is_pending || checker->checked_in_block || checker->pause.state ||
+	    checker->cores.count > 1 || heap->news.seen)
+		return raw;
+	while ((summary = block_after_event(checker, raw, end))) {
+		checker->flags = summary->flags;
+		checker->pc = summary->pc;
+		set_allocator_call(checker, raw[1] == TRACE_CALL
+						    ? heap_see_call(heap, summary->pc, raw + 2)
+						    : heap_see_return(heap, summary->pc, raw[2]));
+		raw += RAW_EVENT_WORDS;
+		checker->out_of_memory |= heap->out_of_memory;
+		if (UNLIKELY(checker->out_of_memory || checker->pause.state))
+			break;
+		raw = checker->heap.call ? pass_blocks(checker, raw, end, IN_ALLOCATOR)
+					 : pass_blocks(checker, raw, end, PLAIN);
+	}
+	return raw;
+}
+
 static void apply_event(struct checker *checker, const uint32_t *raw)
 {
 	struct trace_event event = raw_event(raw);
@@ -249,6 +315,21 @@ static void apply_event(struct checker *checker, const uint32_t *raw)
 		stacks_see_exception(checker, &event);
 	else
 		model_see_event(&checker->model, &event);
+}
+
+/* Applies the event at `raw`, and perhaps more. Returns what is next. */
+static const uint32_t *check_event(struct checker *checker, const uint32_t *raw,
+				   const uint32_t *end)
+{
+	const uint32_t *next = pass_allocator_calls(checker, raw, end);
+
+	if (next != raw)
+		return next;
+	if (event_is_of_allocator(raw[1]))
+		heap_see_allocator_event(&checker->heap.tracker, raw[1], raw + 2);
+	else
+		apply_event(checker, raw);
+	return raw + tag_length(*raw);
 }
 
 static void advance_to(struct checker *checker, uint64_t position)
@@ -337,11 +418,7 @@ static const uint32_t *check_until(struct checker *checker, const struct raw_tra
 		    (checker->pause.overshoot || !raw_is_event(raw)))
 			break;
 		if (raw_is_event(raw)) {
-			if (event_is_of_allocator(raw[1]))
-				heap_see_allocator_event(&checker->heap.tracker, raw[1], raw + 2);
-			else
-				apply_event(checker, raw);
-			raw += tag_length(*raw);
+			raw = check_event(checker, raw, end);
 		} else if (UNLIKELY(checker->cores.count > 1)) {
 			raw = check_turn(checker, trace, raw, end);
 		} else {

@@ -135,10 +135,12 @@ static void mark_freed(struct checker *checker, struct checked_block *block)
 	bool is_own_stack = checker->model.sp - block->address < block->size;
 	struct freed_block *freed;
 
-	block->is_live = false;
 	freed = remember(checker, block);
-	if (freed)
+	block->is_live = false;
+	if (freed) {
+		freed->block.is_live = false;
 		freed->freed.depth = stacks_site(checker, checker->pc, freed->freed.pcs);
+	}
 	/* A task that frees its own stack runs on it a little longer, so that stays accessible. */
 	shadow_fill(checker->shadow.bytes + block->physical_address,
 		    is_own_stack ? SHADOW_OPEN : GUARD_FREED, block->size);
@@ -183,7 +185,7 @@ static void on_entered(void *self, const struct heap_call *call)
 		begin_reallocation(checker, &heap->blocks.items[call->block]);
 }
 
-static void on_released(void *self, uint32_t handle, enum heap_release how)
+__attribute__((flatten)) static void on_released(void *self, uint32_t handle, enum heap_release how)
 {
 	struct checker *checker = self;
 	struct checked_block *block = &checker->heap.blocks.items[handle];
@@ -264,7 +266,7 @@ static void enlarge(struct checker *checker, struct checked_block *block, uint32
 	block->size = size;
 }
 
-static void on_returned(void *self, const struct heap_call *call, uint32_t handle, uint32_t result)
+__attribute__((flatten)) static void on_returned(void *self, const struct heap_call *call, uint32_t handle, uint32_t result)
 {
 	struct checker *checker = self;
 	struct heap_checker *heap = &checker->heap;

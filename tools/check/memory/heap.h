@@ -42,6 +42,7 @@ struct store_log {
 
 struct heap_checker {
 	struct store_log log;
+	const struct heap_call *call; /* that was running when the model last arrived, or NULL */
 	struct heap tracker;
 	VECTOR(struct checked_block) blocks; /* by handle */
 	VECTOR(struct freed_block) freed;

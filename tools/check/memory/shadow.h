@@ -168,4 +168,17 @@ static ALWAYS_INLINE bool shadow_pass_access(uint8_t *shadow, uint32_t address, 
 	return true;
 }
 
+/* shadow_pass_access for an allocator's store of a word. */
+static ALWAYS_INLINE bool shadow_pass_allocator_word(uint8_t *shadow, uint32_t address)
+{
+	uint32_t states = load_le32(shadow + address);
+	uint32_t off_heap = bytes_off_heap(states);
+
+	if (UNLIKELY(~(states / SHADOW_WRITABLE | off_heap) & EVERY_BYTE))
+		return false;
+	store_le32(shadow + address,
+		   states | (EVERY_BYTE + off_heap * (UNDEFINED_RESERVED - SHADOW_READABLE)));
+	return true;
+}
+
 #endif

@@ -158,7 +158,7 @@ void summaries_clear(struct summaries *summaries)
 {
 	for (size_t i = 0; i < summaries->by_key.count; i++) {
 		if (summaries->by_key.items[i])
-			free(summaries->by_key.items[i]->subcall);
+			path_tree_free(&summaries->by_key.items[i]->paths);
 		free(summaries->by_key.items[i]);
 	}
 	free(summaries->unknown);

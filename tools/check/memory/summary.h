@@ -11,6 +11,7 @@
 #include "support/base/core_kind.h"
 #include "support/base/intern.h"
 #include "support/base/vector.h"
+#include "tools/check/memory/paths.h"
 #include "tools/check/memory/shadow.h"
 #include "tools/guest/model.h"
 
@@ -34,13 +35,12 @@ struct checked_insn {
 /* What every block needs comes last, to share a line of the host's cache. */
 struct block_summary {
 	struct checked_insn *insns;
-	struct subcall *subcall; /* that the block has begun in an allocator, or NULL */
+	struct path_tree paths; /* that have begun with the block in an allocator */
 	uint32_t pc, last_pc, flags;
 	uint32_t access_count;
 	uint64_t stores; /* bit n: access n is a store, and is not based on r1 */
 	struct block_effect effect;
 	uint8_t backoff;	/* runs left that skip the quickest check, after it failed */
-	uint8_t subcall_misses; /* when this wraps round, the subcall is learnt anew */
 	uint64_t slow_mask;	/* the slow flags under which the summary does not hold */
 	uint64_t kept_flags;	/* all slow flags but those of the registers written */
 
