@@ -160,7 +160,7 @@ own() {
 		APART void touch(char *block) { *block = 1; }
 		int main(void) {
 			char *kept = malloc(4);
-			for (int i = 0; i < 4000; i++) {
+			for (volatile int i = 0; i < 4000; i++) {
 				log = i == 3000 ? WILD : &last_size;
 				void *block = malloc(4);
 				queued = i == 3000 ? QUEUED : block;
