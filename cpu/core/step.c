@@ -179,12 +179,12 @@ static void record_value(struct cpu *cpu, const struct insn *insn, const struct 
 {
 	struct open_block *block = &cpu->block;
 
-	if (insn_sets_sp(insn)) {
+	if (insn_sets_mask(insn)) {
+		block->values[block->value_count++] = next_sr(cpu, &attempt->timed) & MASK_BITS;
+	} else if (insn_sets_sp(insn)) {
 		if (!block->value_count)
 			block->old_sp = attempt->old_sp;
 		block->values[block->value_count++] = block->new_sp = cpu->gpr[STACK_POINTER];
-	} else if (insn_sets_mask(insn)) {
-		block->values[block->value_count++] = next_sr(cpu, &attempt->timed) & MASK_BITS;
 	}
 }
 
@@ -241,10 +241,14 @@ static void report(struct cpu *cpu, const struct attempt *attempt, uint64_t bega
 
 void cpu_step(struct cpu *cpu)
 {
-	struct attempt attempt = { .timed = { .pc = cpu->pc, .flags = cpu->flags },
-				   .old_sp = cpu->gpr[STACK_POINTER] };
+	const size_t rest = offsetof(struct attempt, fault_address);
+	struct attempt attempt;
 	uint64_t began = cpu->clock->now;
 
+	/* GCC would clear the whole with `rep stos`, which is slow to start. */
+	attempt.timed = (struct timed_insn){ .pc = cpu->pc, .flags = cpu->flags };
+	memset((char *)&attempt + rest, 0, sizeof(attempt) - rest);
+	attempt.old_sp = cpu->gpr[STACK_POINTER];
 	cpu->totals.instructions++;
 	if (access_fetch(cpu, &attempt)) {
 		if (UNLIKELY(cpu->cluster) && order_defers(cpu, &attempt)) {

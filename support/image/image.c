@@ -114,6 +114,7 @@ void image_close(struct image *image)
 		free(image->scope_pages.items[i]);
 	vector_free(&image->scope_pages);
 	vector_free(&image->inlined_scopes);
+	vector_free(&image->inlined_copies);
 	intern_clear(&image->inline_units);
 	vector_free(&image->frames);
 	vector_free(&image->unit_ranges);

@@ -36,6 +36,11 @@ struct debug_files {
 	struct error problem; /* the first; or empty */
 };
 
+struct inlined_copy {
+	const char *name;
+	Dwarf_Die entry;
+};
+
 struct image {
 	struct contents contents;
 	enum image_format format;
@@ -44,7 +49,7 @@ struct image {
 	bool joins_lines, short_of_memory;
 
 	/* All that follows is read when it is first asked for. */
-	bool symbols_read, dwarf_read, units_read, variables_read, frames_read;
+	bool symbols_read, dwarf_read, units_read, variables_read, frames_read, copies_read;
 	struct symbol_table symbols;
 	struct code_section *sections;
 	size_t section_count;
@@ -66,6 +71,7 @@ struct image {
 	VECTOR(struct inlined_scope) inlined_scopes; /* numbered from 1 */
 	VECTOR(uint32_t *) scope_pages;	 /* NULL, or each instruction's innermost scope or 0 */
 	struct intern_table entry_names; /* demangled */
+	VECTOR(struct inlined_copy) inlined_copies; /* of all units */
 
 	VECTOR(struct static_variable) variables; /* by address */
 	struct intern_table type_entries;	  /* the entries converted so far */

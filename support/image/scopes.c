@@ -296,48 +296,49 @@ const struct data_type *image_pointer_target(struct image *image, const struct d
 	return defined ? defined : target;
 }
 
-struct copy_search {
-	struct image *image;
-	const char *name;
-	uint32_t *addresses;
-	size_t count, room;
-};
-
-static void add_copy(struct copy_search *search, Dwarf_Die *call)
-{
-	const char *name = entry_source_name(search->image, call);
-
-	if (search->count < search->room && name &&
-	    image_name_matches(search->image, name,
-			       strchr(search->name, ':') ? entry_file(search->image, call) : NULL,
-			       search->name) &&
-	    inlined_entry(call))
-		search->addresses[search->count++] = inlined_entry(call);
-}
-
-static void find_copies(struct copy_search *search, Dwarf_Die *parent, uint32_t depth)
+static void add_copies(struct image *image, Dwarf_Die *parent, uint32_t depth)
 {
 	Dwarf_Die die;
 
 	FOR_CHILDREN(die, parent)
 	{
 		int tag = libdw.dwarf_tag(&die);
+		const char *name =
+			tag == DW_TAG_inlined_subroutine ? entry_source_name(image, &die) : NULL;
 
-		if (tag == DW_TAG_inlined_subroutine)
-			add_copy(search, &die);
+		if (name)
+			image_allocated(image, vector_push(&image->inlined_copies,
+							   (struct inlined_copy){ name, die }));
 		if ((is_code_scope(tag) || tag == DW_TAG_namespace) && depth < MAX_SCOPES &&
 		    !entry_was_discarded(&die))
-			find_copies(search, &die, depth + 1);
+			add_copies(image, &die, depth + 1);
 	}
+}
+
+static void read_copies(struct image *image)
+{
+	Dwarf_Die unit;
+
+	if (image->copies_read)
+		return;
+	for (Dwarf_CU *cursor = NULL; image_next_entries(image, &cursor, &unit);)
+		add_copies(image, &unit, 0);
+	image->copies_read = true;
 }
 
 size_t image_inlined_copies(struct image *image, const char *name, uint32_t *addresses, size_t room)
 {
-	struct copy_search search = { .image = image, .name = name, .room = room };
-	Dwarf_Die unit;
+	const bool has_file = strchr(name, ':');
+	size_t count = 0;
 
-	search.addresses = addresses;
-	for (Dwarf_CU *cursor = NULL; image_next_entries(image, &cursor, &unit);)
-		find_copies(&search, &unit, 0);
-	return search.count;
+	read_copies(image);
+	for (size_t i = 0; i < image->inlined_copies.count && count < room; i++) {
+		struct inlined_copy *copy = &image->inlined_copies.items[i];
+
+		if (image_name_matches(image, copy->name,
+				       has_file ? entry_file(image, &copy->entry) : NULL, name) &&
+		    inlined_entry(&copy->entry))
+			addresses[count++] = inlined_entry(&copy->entry);
+	}
+	return count;
 }

@@ -16,14 +16,12 @@ static bool word_is(uint32_t word, enum opcode opcode)
 	return (word & insn_table[opcode].mask) == insn_table[opcode].match;
 }
 
+/* l.mtspr's constant has its top five bits in the field of rD, and the rest at the bottom. */
 bool word_sets_mask(uint32_t word)
 {
-	struct insn insn;
+	const uint32_t constant_bits = 0x1fU << 21 | 0x7ff;
 
-	if (!word_is(word, OP_rfe) && !word_is(word, OP_mtspr))
-		return false;
-	insn = decode(word);
-	return insn_sets_mask(&insn);
+	return word_is(word, OP_rfe) || (word_is(word, OP_mtspr) && !(word & constant_bits & ~SPR_SR));
 }
 
 uint32_t trace_block_value_count(const struct trace_block *block)

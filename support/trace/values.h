@@ -30,8 +30,8 @@ static inline bool word_moves_sp(uint32_t word)
 static inline bool insn_sets_sp(const struct insn *insn)
 {
 	/* The second register of a pair comes after rD. */
-	return insn->d <= STACK_POINTER && !word_moves_sp(insn->word) &&
-	       insn_registers_written(insn) & 1U << STACK_POINTER;
+	return (insn->d == STACK_POINTER || (!insn->d && insn_info(insn)->format & OPERAND_D2)) &&
+	       !word_moves_sp(insn->word) && insn_registers_written(insn) & 1U << STACK_POINTER;
 }
 
 /* Whether it is l.rfe, or an l.mtspr that can write SR. Its value is the mask afterwards. */

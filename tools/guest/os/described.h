@@ -6,7 +6,7 @@
 #include "tools/guest/os/description.h"
 #include "tools/guest/os/static_parts.h"
 
-enum { REMEMBERED_EXITS = 4 };
+enum { REMEMBERED_EXITS = 4, RECENT_HOOKS = 256 };
 
 /* A control block that the probes have met, and the last task that had it. */
 struct followed_task {
@@ -25,6 +25,11 @@ struct named_object {
 	uint32_t variable, value; /* the pointer that gave the name, if one did */
 };
 
+struct recent_hook {
+	uint32_t pc;
+	uint8_t kinds;
+};
+
 struct task_probes {
 	struct intern_table control_blocks; /* their numbers index `tasks` */
 	VECTOR(struct followed_task) tasks;
@@ -35,6 +40,7 @@ struct task_probes {
 	bool resumes_exactly;	   /* a task has been entered with the very r1 that it left with */
 	struct intern_table hooks; /* addresses, whose numbers index `hook_kinds` */
 	VECTOR(uint8_t) hook_kinds;
+	struct recent_hook recent_hooks[RECENT_HOOKS]; /* a cache of those two */
 	struct intern_table objects; /* addresses, whose numbers index `object_names` */
 	VECTOR(struct named_object) object_names;
 };

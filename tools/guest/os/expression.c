@@ -5,9 +5,9 @@ static void watch(struct watched_words *watched, const uint8_t *place)
 	for (uint32_t i = 0; i < watched->count && i < MAX_WATCHED_WORDS; i++)
 		if (watched->places[i] == place)
 			return;
-	if (watched->count < MAX_WATCHED_WORDS) {
-		watched->places[watched->count] = place;
-		watched->values[watched->count] = load_be32(place);
+	for (uint32_t i = watched->count; i < MAX_WATCHED_WORDS; i++) {
+		watched->places[i] = place;
+		watched->values[i] = load_le32(place);
 	}
 	watched->count++;
 }

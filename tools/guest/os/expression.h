@@ -13,6 +13,7 @@
 #ifndef TOOLS_GUEST_OS_EXPRESSION_H
 #define TOOLS_GUEST_OS_EXPRESSION_H
 
+#include "support/base/bytes.h"
 #include "tools/guest/os/os.h"
 
 enum { PATH_MAX_POINTERS = 3, MAX_WATCHED_WORDS = 8 };
@@ -64,18 +65,27 @@ bool os_parse_member(struct image *image, const char *text, const struct data_ty
 /* The words of memory that a result depends on, so that a change is quick to notice. */
 struct watched_words {
 	uint32_t count; /* above MAX_WATCHED_WORDS if there were too many */
-	uint32_t values[MAX_WATCHED_WORDS];
-	const uint8_t *places[MAX_WATCHED_WORDS];
+	uint32_t values[MAX_WATCHED_WORDS];	  /* little-endian, which is only to compare them */
+	const uint8_t *places[MAX_WATCHED_WORDS]; /* those beyond the count repeat the last */
 };
 
+static inline uint32_t watched_changes(const struct watched_words *words, uint32_t first)
+{
+	uint32_t changes = 0;
+
+#pragma GCC unroll 4
+	for (uint32_t i = first; i < first + MAX_WATCHED_WORDS / 2; i++)
+		changes |= load_le32(words->places[i]) ^ words->values[i];
+	return changes;
+}
+
+/* Every task is asked at every tick, so this has few branches. */
 static inline bool watched_words_changed(const struct watched_words *words)
 {
-	if (words->count > MAX_WATCHED_WORDS)
-		return true;
-	for (uint32_t i = 0; i < words->count; i++)
-		if (load_be32(words->places[i]) != words->values[i])
-			return true;
-	return false;
+	if (!words->count || words->count > MAX_WATCHED_WORDS)
+		return words->count;
+	return watched_changes(words, 0) ||
+	       (words->count > MAX_WATCHED_WORDS / 2 && watched_changes(words, MAX_WATCHED_WORDS / 2));
 }
 
 struct os_reading {

@@ -91,7 +91,7 @@ static void end_task(const struct described_os *kernel, struct followed_task *ta
 	if (task->id)
 		emit(kernel,
 		     (struct trace_event){ TRACE_TASK_STATE, .values = { task->id, TASK_ENDED } });
-	task->id = 0;
+	task->id = task->watched.count = 0;
 }
 
 /*
@@ -161,8 +161,10 @@ static void read_other_states(struct described_os *kernel, bool is_late)
 
 	if (!kernel->layout.has_states)
 		return;
-	for (struct followed_task *at = probes->tasks.items; at < vector_end(&probes->tasks); at++)
-		if (watched_words_changed(&at->watched) && at->id && !is_running(probes, at))
+	for (struct followed_task *at = probes->tasks.items, *end = vector_end(&probes->tasks);
+	     at < end; at++)
+		if (UNLIKELY(watched_words_changed(&at->watched)) && at->id &&
+		    !is_running(probes, at))
 			read_state(kernel, at, is_late);
 }
 
@@ -290,20 +292,41 @@ void probes_see_switch(struct os *os, uint32_t old_sp, uint32_t new_sp)
 		see_switch(kernel, old_sp, new_sp);
 }
 
+static struct recent_hook *recent_hook(struct task_probes *probes, uint32_t pc)
+{
+	return &probes->recent_hooks[pc / 4 % RECENT_HOOKS];
+}
+
+static uint8_t hook_kinds_at(struct task_probes *probes, uint32_t pc)
+{
+	struct recent_hook *recent = recent_hook(probes, pc);
+
+	if (recent->pc != pc) {
+		uint32_t index = intern_find(&probes->hooks, &pc, sizeof(pc));
+
+		recent->pc = pc;
+		recent->kinds =
+			index < probes->hook_kinds.count ? probes->hook_kinds.items[index] : 0;
+	}
+	return recent->kinds;
+}
+
 static void add_hook_kind(struct task_probes *probes, uint32_t pc, uint8_t kind)
 {
-	uint32_t index = intern(&probes->hooks, &pc, sizeof(pc));
+	uint32_t index;
 
+	if (!(kind & ~hook_kinds_at(probes, pc)))
+		return;
+	index = intern(&probes->hooks, &pc, sizeof(pc));
 	if (index != INTERN_FAILED && vector_extend(&probes->hook_kinds, (size_t)index + 1))
-		probes->hook_kinds.items[index] |= kind;
+		recent_hook(probes, pc)->kinds = probes->hook_kinds.items[index] |= kind;
 }
 
 void probes_see_hook(struct os *os, uint32_t pc)
 {
 	struct described_os *kernel = (struct described_os *)os;
 	struct task_probes *probes = &kernel->probes;
-	uint32_t index = intern_find(&probes->hooks, &pc, sizeof(pc));
-	uint8_t kinds = index < probes->hook_kinds.count ? probes->hook_kinds.items[index] : 0;
+	uint8_t kinds = hook_kinds_at(probes, pc);
 	struct followed_task *task;
 	bool is_late;
 
