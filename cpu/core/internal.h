@@ -68,6 +68,11 @@ struct cpu {
 	struct deferred_fp deferred_fp;
 
 	uint32_t pc, previous_pc;
+	/*
+	 * A timed block's addresses, if nothing records them. Zen pairs stores with loads by the low
+	 * bits of their displacements, so from further away these would be mistaken for registers.
+	 */
+	uint32_t block_addresses[BLOCK_MAX_INSNS];
 	uint32_t redirected_at; /* previous_pc at the last redirect */
 	uint32_t sr;		/* without the three flags above */
 	uint32_t flags;		/* enum block_flags: the modes of SR that are in effect */

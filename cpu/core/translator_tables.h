@@ -5,8 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "support/trace/trace.h"
-
 enum { JUMP_CACHE_ENTRIES = 1 << 15, MEMO_TABLE_ROOM = 33 << 20 };
 
 /*
@@ -50,8 +48,6 @@ struct translator_tables {
 	struct timer_line timer;
 	uint32_t window_misses;
 	struct window_move window_move; /* set by translated code before it returns to C */
-	/* A timed block's addresses, if nothing records them. */
-	uint32_t trace[1 + BLOCK_MAX_INSNS];
 	struct jump_cache_entry jump_cache[JUMP_CACHE_ENTRIES];
 	uint8_t memo_table[MEMO_TABLE_ROOM]; /* see cpu/translator/memo/memo.h */
 };

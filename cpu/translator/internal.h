@@ -222,7 +222,7 @@ static inline uint32_t *block_addresses(const struct translator *translator)
 {
 	struct cpu *cpu = translator->cpu;
 
-	return 1 + (cpu->recorder ? translator->frame.trace : cpu->translator_tables.trace);
+	return cpu->recorder ? translator->frame.trace + 1 : cpu->block_addresses;
 }
 
 /* cache.c's members of struct translator_ops, which describes them. */

@@ -16,8 +16,12 @@
 #define REG_MEMORY R15
 #define REG_BUDGET R14
 #define REG_FLAG R11  /* SR[F], in its low byte */
+#define REG_CARRIES RBX /* SR[CY] in its low byte, and SR[OV] in the next */
 #define REG_TRACE R13 /* when recording: the end of the raw trace */
 #define REG_KEY R12   /* when timed: the memo's key */
+
+#define CARRY reg(REG_CARRIES)
+#define OVERFLOW high_byte(REG_CARRIES)
 
 enum { CPU_BIAS = 128 };
 enum { HAS_MOVBE = 1 }; /* in host_features */
@@ -59,11 +63,9 @@ static inline struct x86_operand gpr_in_memory(uint32_t number)
 /* Where a timed or recorded block keeps the address of one of its accesses. */
 static inline struct x86_operand traced_address(const struct translator *translator, uint32_t index)
 {
-	int64_t slot = 4 * (1 + (int64_t)index);
-
 	if (translator->cpu->recorder)
-		return at(REG_TRACE, slot);
-	return at(REG_CPU, CPU_OFFSET(translator_tables.trace) + slot);
+		return at(REG_TRACE, 4 * (1 + (int64_t)index));
+	return at(REG_CPU, CPU_OFFSET(block_addresses) + 4 * (int64_t)index);
 }
 
 static inline int64_t memo_table_offset(const struct translator *translator)

@@ -37,17 +37,12 @@ static bool is_zero(struct x86_operand operand)
 	return operand.kind == IMMEDIATE && operand.value == 0;
 }
 
-/* SETcc to a register, followed by a store, takes half the time of SETcc to memory. */
 static void store_needed_flags(struct emission *e)
 {
-	if (e->ir->needed[e->index] & SETS_CARRY) {
-		x86_set(e->hot, IF_BELOW, reg(RAX));
-		x86_mov(e->hot, BYTE, CPU_FIELD(carry), reg(RAX));
-	}
-	if (e->ir->needed[e->index] & SETS_OVERFLOW) {
-		x86_set(e->hot, IF_OVERFLOW, reg(RCX));
-		x86_mov(e->hot, BYTE, CPU_FIELD(overflow), reg(RCX));
-	}
+	if (e->ir->needed[e->index] & SETS_CARRY)
+		x86_set(e->hot, IF_BELOW, CARRY);
+	if (e->ir->needed[e->index] & SETS_OVERFLOW)
+		x86_set(e->hot, IF_OVERFLOW, OVERFLOW);
 }
 
 static void emit_add(struct emission *e, struct alu_operands o)
@@ -67,7 +62,7 @@ static void emit_add(struct emission *e, struct alu_operands o)
 
 static void emit_add_with_carry(struct emission *e, struct alu_operands o)
 {
-	x86_op(e->hot, MOVZX8, RCX, CPU_FIELD(carry));
+	x86_op(e->hot, MOVZX8, RCX, CARRY);
 	x86_shift(e->hot, SHR, DWORD, reg(RCX), imm(1));
 	emit_alu(e, ADC, commuted_if_better(o));
 }
@@ -89,7 +84,7 @@ static void emit_multiply_unsigned(struct emission *e, struct alu_operands o)
 	x86_op64(e->hot, IMUL, RAX, reg(RCX));
 	x86_mov(e->hot, DWORD, o.d, reg(RAX));
 	x86_shift(e->hot, SHR, QWORD, reg(RAX), imm(32));
-	x86_set(e->hot, IF_NOT_EQUAL, CPU_FIELD(carry));
+	x86_set(e->hot, IF_NOT_EQUAL, CARRY);
 }
 
 /* The code bails out at the divisors that could trap the host, 0 and -1. */
@@ -102,7 +97,7 @@ static void emit_divide(struct emission *e, struct alu_operands o, bool is_signe
 	x86_mov(e->hot, DWORD, reg(RAX), o.a);
 	x86_divide(e->hot, is_signed);
 	x86_mov(e->hot, DWORD, o.d, reg(RAX));
-	x86_mov(e->hot, BYTE, is_signed ? CPU_FIELD(overflow) : CPU_FIELD(carry), imm(0));
+	x86_mov(e->hot, BYTE, is_signed ? OVERFLOW : CARRY, imm(0));
 }
 
 static void emit_arith(struct emission *e, enum arith op, struct alu_operands o)

@@ -17,8 +17,8 @@ static void emit_read(struct emission *e, struct x86_operand d)
 	x86_mov(e->hot, DWORD, reg(RAX), CPU_FIELD(sr));
 	x86_alu(e->hot, OR, DWORD, reg(RAX), imm(SR_FO));
 	merge_flag(e, reg(REG_FLAG), SR_F);
-	merge_flag(e, CPU_FIELD(carry), SR_CY);
-	merge_flag(e, CPU_FIELD(overflow), SR_OV);
+	merge_flag(e, CARRY, SR_CY);
+	merge_flag(e, OVERFLOW, SR_OV);
 	x86_mov(e->hot, DWORD, d, reg(RAX));
 }
 
@@ -36,8 +36,8 @@ static void emit_write(struct emission *e, struct x86_operand value)
 	x86_alu(e->hot, AND, DWORD, reg(RCX), CPU_FIELD(translator_tables.fixed_sr_bits));
 	x86_jump(e->hot, IF_NOT_EQUAL, bailout_stub(e));
 	split_flag(e, reg(REG_FLAG), SR_F);
-	split_flag(e, CPU_FIELD(carry), SR_CY);
-	split_flag(e, CPU_FIELD(overflow), SR_OV);
+	split_flag(e, CARRY, SR_CY);
+	split_flag(e, OVERFLOW, SR_OV);
 	x86_alu(e->hot, AND, DWORD, reg(RAX), imm(SR_STORED));
 	x86_mov(e->hot, DWORD, CPU_FIELD(sr), reg(RAX));
 }

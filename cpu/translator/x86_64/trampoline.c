@@ -7,11 +7,13 @@ typedef uint32_t enter_function(struct translator *translator, const void *code)
 
 enum { MAX_PENDING_CALLS = 1024, STACK_ALIGNMENT = 16, USES_BETWEEN_SWAPS = 128 };
 
+_Static_assert(CPU_OFFSET(overflow) == CPU_OFFSET(carry) + 1, "they move as one");
+
 static const enum x86_reg callee_saved[] = { RBX, RBP, R12, R13, R14, R15 };
 
 static uint32_t free_registers(const struct translator *translator)
 {
-	return 1 << RBX | 1 << RDX | 1 << RSI | 1 << RDI | 1 << R8 | 1 << R9 | 1 << R10 |
+	return 1 << RDX | 1 << RSI | 1 << RDI | 1 << R8 | 1 << R9 | 1 << R10 |
 	       (translator->memo ? 0 : 1 << REG_KEY) |
 	       (translator->cpu->recorder ? 0 : 1 << REG_TRACE);
 }
@@ -28,6 +30,7 @@ static void transfer_pins(const struct translator *translator, struct assembler 
 		if (translator->pins.hosts[i] != NOT_PINNED)
 			transfer(x, save, DWORD, translator->pins.hosts[i], gpr_in_memory(i));
 	transfer(x, save, BYTE, REG_FLAG, CPU_FIELD(flag));
+	transfer(x, save, WORD, REG_CARRIES, CPU_FIELD(carry));
 }
 
 /* Overwrites RDI with the translator's address, so pinned guest registers must be in memory. */

@@ -56,7 +56,7 @@ static void encode(struct assembler *x, enum x86_size size, uint32_t opcode, uin
 	if (opcode >> 8 == LONG_ESCAPE)
 		put8(x, LONG_ESCAPE);
 	put8(x, opcode);
-	if (operand.kind == IN_REGISTER)
+	if (operand.kind != IN_MEMORY)
 		put8(x, 0xc0 | field % 8 << 3 | operand.reg % 8);
 	else
 		put_address(x, field, operand);

@@ -63,7 +63,7 @@ static inline enum x86_opcode x86_double_of(enum x86_opcode single)
 	return single == UCOMISS ? UCOMISD : (enum x86_opcode)(0xf20000 | (single & 0xffff));
 }
 
-enum x86_operand_kind { IN_REGISTER, IN_MEMORY, IMMEDIATE };
+enum x86_operand_kind { IN_REGISTER, IN_HIGH_BYTE, IN_MEMORY, IMMEDIATE };
 
 /* A register, an immediate, or memory at base + (index << scale) + displacement. */
 struct x86_operand {
@@ -77,6 +77,12 @@ struct x86_operand {
 static inline struct x86_operand reg(uint32_t number)
 {
 	return (struct x86_operand){ .kind = IN_REGISTER, .reg = (uint8_t)number };
+}
+
+/* Bits 8 to 15 of RAX, RCX, RDX or RBX. Any other register of the instruction must be one too. */
+static inline struct x86_operand high_byte(enum x86_reg number)
+{
+	return (struct x86_operand){ .kind = IN_HIGH_BYTE, .reg = (uint8_t)(number + RSP) };
 }
 
 static inline struct x86_operand imm(uint32_t value)
