@@ -41,6 +41,8 @@ struct inlined_copy {
 	Dwarf_Die entry;
 };
 
+enum { RECENT_FUNCTIONS = 256 };
+
 struct image {
 	struct contents contents;
 	enum image_format format;
@@ -67,6 +69,7 @@ struct image {
 	VECTOR(struct unit_range) unit_ranges;	 /* by address */
 	VECTOR(struct frame_description) frames; /* by address */
 
+	Dwarf_Die recent_functions[RECENT_FUNCTIONS]; /* by a hash of the address; see scopes.c */
 	struct intern_table inline_units; /* the offsets of the units that have been walked */
 	VECTOR(struct inlined_scope) inlined_scopes; /* numbered from 1 */
 	VECTOR(uint32_t *) scope_pages;	 /* NULL, or each instruction's innermost scope or 0 */

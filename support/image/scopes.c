@@ -37,6 +37,21 @@ static bool inner_scope(Dwarf_Die *parent, uint32_t address, Dwarf_Die *inner, u
 	return false;
 }
 
+/* A unit may have thousands of entries, and callers ask about one instruction after another. */
+static bool outermost_scope(struct image *image, Dwarf_Die *unit, uint32_t address,
+			    Dwarf_Die *inner)
+{
+	const struct symbol *function = image_function_at(image, address);
+	Dwarf_Die *recent =
+		&image->recent_functions[(function ? function->address / 4 : 0) % RECENT_FUNCTIONS];
+
+	if ((recent->cu != unit->cu || libdw.dwarf_haspc(recent, address) != 1) &&
+	    !inner_scope(unit, address, recent, 0))
+		return false;
+	*inner = *recent;
+	return true;
+}
+
 Dwarf_Die entry_origin(Dwarf_Die *entry)
 {
 	Dwarf_Die origin = *entry;
@@ -67,7 +82,8 @@ static void find_scopes(struct image *image, uint32_t site, uint32_t depth, stru
 	for (; scopes->count && scopes->count < MAX_SCOPES; scopes->count++) {
 		Dwarf_Die *inner = &scopes->each[scopes->count];
 
-		if (!inner_scope(inner - 1, site, inner, 0) ||
+		if (!(scopes->count == 1 ? outermost_scope(image, inner - 1, site, inner)
+					 : inner_scope(inner - 1, site, inner, 0)) ||
 		    (libdw.dwarf_tag(inner) == DW_TAG_inlined_subroutine && !depth--))
 			break;
 		if (libdw.dwarf_tag(inner) != DW_TAG_lexical_block)

@@ -148,48 +148,78 @@ static void bound_cube(struct breakdown *breakdown, enum cube_id id)
 	*limit = (uint32_t)max_u64(*limit, cube_rows(cube) + cube_rows(cube) / 8);
 }
 
-static void drain_code_row(struct breakdown *breakdown, const int64_t *tuple,
-			   const uint64_t *counters)
+/* The cubes outgrow the host's caches, so an addition waits for a few more after its prefetch. */
+enum { QUEUED_ADDITIONS = 32 };
+
+struct addition_queue {
+	size_t count;
+	struct addition {
+		struct cube *cube;
+		struct cube_position position;
+		const uint64_t *counters;
+	} items[QUEUED_ADDITIONS];
+};
+
+static void empty_queue(struct addition_queue *queue)
+{
+	for (const struct addition *at = queue->items; at < queue->items + queue->count; at++)
+		cube_add(at->cube, at->position, at->counters);
+	queue->count = 0;
+}
+
+static void enqueue(struct addition_queue *queue, struct cube *cube, struct cube_position position,
+		    const uint64_t *counters)
+{
+	if (queue->count == QUEUED_ADDITIONS)
+		empty_queue(queue);
+	cube_prefetch(cube, position);
+	queue->items[queue->count++] = (struct addition){ cube, position, counters };
+}
+
+static void drain_code_row(struct breakdown *breakdown, struct addition_queue *queue,
+			   const int64_t *tuple, const uint64_t *counters)
 {
 	const struct function_line line = { tuple[CODE_FUNCTION], tuple[CODE_LINE] };
 	struct cube_position position =
 		breakdown_position(breakdown, tuple[CODE_SLOT], (uint64_t)line.function);
 
-	cube_add(&breakdown->cubes[CUBE_FUNCTIONS], position, counters);
+	enqueue(queue, &breakdown->cubes[CUBE_FUNCTIONS], position, counters);
 	position.key = must_intern(&breakdown->lines, &line, sizeof(line));
-	cube_add(&breakdown->cubes[CUBE_LINES], position, counters);
+	enqueue(queue, &breakdown->cubes[CUBE_LINES], position, counters);
 }
 
-static void drain_address_row(struct breakdown *breakdown, const int64_t *tuple,
-			      const uint64_t *counters)
+static void drain_address_row(struct breakdown *breakdown, struct addition_queue *queue,
+			      const int64_t *tuple, const uint64_t *counters)
 {
 	struct cube *cubes = breakdown->cubes;
 	uint64_t address = (uint32_t)tuple[ADDRESS_GROUP], object = (uint64_t)tuple[ADDRESS_OBJECT];
 	struct cube_position position = breakdown_position(breakdown, tuple[ADDRESS_SLOT], address);
 
-	cube_add(&cubes[CUBE_HEAT], (struct cube_position){ position.cycle, .key = address },
-		 counters);
-	cube_add(&cubes[CUBE_ACTOR_HEAT], position, counters);
-	cube_add(&cubes[CUBE_LOCATIONS], (struct cube_position){ .key = object << 32 | address },
-		 counters);
+	enqueue(queue, &cubes[CUBE_HEAT], (struct cube_position){ position.cycle, .key = address },
+		counters);
+	enqueue(queue, &cubes[CUBE_ACTOR_HEAT], position, counters);
+	enqueue(queue, &cubes[CUBE_LOCATIONS],
+		(struct cube_position){ .key = object << 32 | address }, counters);
 	position.key = (uint64_t)tuple[ADDRESS_PLACE];
-	cube_add(&cubes[CUBE_PLACES], position, counters);
+	enqueue(queue, &cubes[CUBE_PLACES], position, counters);
 	position.key = object;
 	if (counters[COUNTER_READS] || counters[COUNTER_WRITES])
-		cube_add(&cubes[CUBE_OBJECTS], position, counters);
+		enqueue(queue, &cubes[CUBE_OBJECTS], position, counters);
 }
 
 void breakdown_drain(struct breakdown *breakdown)
 {
 	struct row_table *code = &breakdown->code_rows, *addresses = &breakdown->address_rows;
+	struct addition_queue queue = { 0 };
 
 	for (enum cube_id id = 0; id < CUBE_COUNT; id++)
 		bound_cube(breakdown, id);
 	for (uint32_t row = 0; row < code->count; row++)
-		drain_code_row(breakdown, rows_tuple(code, row), rows_counters(code, row));
+		drain_code_row(breakdown, &queue, rows_tuple(code, row), rows_counters(code, row));
 	for (uint32_t row = 0; row < addresses->count; row++)
-		drain_address_row(breakdown, rows_tuple(addresses, row),
+		drain_address_row(breakdown, &queue, rows_tuple(addresses, row),
 				  rows_counters(addresses, row));
+	empty_queue(&queue);
 	rows_clear(code);
 	rows_clear(addresses);
 }

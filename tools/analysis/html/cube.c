@@ -35,6 +35,12 @@ uint64_t *cube_at(struct cube *cube, struct cube_position position)
 	return cube_values(cube, rows_find(&cube->rows, (const void *)&position));
 }
 
+void cube_prefetch(const struct cube *cube, struct cube_position position)
+{
+	align(cube, &position);
+	rows_prefetch(&cube->rows, (const void *)&position);
+}
+
 void cube_add(struct cube *cube, struct cube_position position, const uint64_t *counters)
 {
 	uint64_t *values = cube_at(cube, position);

@@ -50,6 +50,9 @@ static inline uint64_t *cube_values(const struct cube *cube, uint32_t row)
 /* The values of the row that holds the position, added if new. They may move at the next call. */
 uint64_t *cube_at(struct cube *cube, struct cube_position position);
 
+/* Asks the host for what cube_add will need first for this position. */
+void cube_prefetch(const struct cube *cube, struct cube_position position);
+
 /* Adds a value for each enum counter. */
 void cube_add(struct cube *cube, struct cube_position position, const uint64_t *counters);
 

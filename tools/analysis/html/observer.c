@@ -125,6 +125,7 @@ static void follow_actor(struct observer *self)
 
 static void drain(struct observer *self)
 {
+	observer_flush_data(self);
 	breakdown_drain(&self->breakdown);
 	self->epoch++;
 }
@@ -230,7 +231,9 @@ static void summarize(struct observer *self, const struct chunk *chunk, uint32_t
 	uint16_t charge = 0;
 
 	for (uint32_t insn = 0; insn < block.insn_count; insn++) {
-		struct data_site site = { block.accesses[insn], (uint8_t)insn, charge, charge };
+		struct data_site site = {
+			{ { 0 } }, block.accesses[insn], (uint8_t)insn, charge, charge
+		};
 
 		for (; charge < block.charge_count && block.charges[charge].insn == insn;
 		     charge++) {
@@ -243,8 +246,10 @@ static void summarize(struct observer *self, const struct chunk *chunk, uint32_t
 			if (charge_is_for_data(at, &block))
 				site.end_charge = charge + 1;
 		}
-		if (site.bits)
-			must_push(&self->sites, site);
+		if (!site.bits)
+			continue;
+		observer_tally_site(&site, block.charges);
+		must_push(&self->sites, site);
 	}
 	must_push(&self->variants, summary);
 }

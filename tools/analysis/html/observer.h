@@ -25,10 +25,21 @@ struct insn_keys {
 	int64_t function, line, place, object;
 };
 
+/*
+ * The usual counters of data accesses, TALLY_BITS each, so that one access is two additions. A
+ * tally is moved to its row once any of its counters has reached its top bit.
+ */
+enum { TALLY_BITS = 16, TALLY_WORDS = 2 };
+
+struct tally {
+	uint64_t words[TALLY_WORDS];
+};
+
 struct data_site {
-	uint8_t bits; /* enum access_bits */
+	struct tally tally; /* of one access, without the charges below */
+	uint8_t bits;	    /* enum access_bits */
 	uint8_t insn;
-	uint16_t first_charge, end_charge;
+	uint16_t first_charge, end_charge; /* empty if the tally has them all */
 };
 
 struct variant_entry {
@@ -49,6 +60,7 @@ struct pending_runs {
 };
 
 struct address_lookup {
+	struct tally tally; /* that the row still lacks */
 	row_stamp stamp;
 	uint32_t first, span, flags, row;
 	struct version_guard guard;
@@ -131,6 +143,12 @@ void observer_flush_code(struct observer *self);
 
 /* Narrows the access's validity to the addresses that have the same place and object. */
 void observer_locate(struct observer *self, struct access *access, int64_t *place, int64_t *object);
+
+/* Fills in the site's tally, and drops the charges that it takes. */
+void observer_tally_site(struct data_site *site, const struct charge *charges);
+
+/* Moves all tallies to their rows, as is due before those are drained. */
+void observer_flush_data(struct observer *self);
 
 /* Counts data accesses of the batch in the current slot. */
 void observer_count_data(struct observer *self, const struct block_batch *batch,

@@ -30,20 +30,31 @@ static uint32_t row_in(const struct row_table *rows, uint32_t slot)
 	return (slot & slot_mask(rows)) - 1;
 }
 
-/* The tuple's slot, or the empty one where it belongs. `check` is for the slot's upper bits. */
-static ALWAYS_INLINE uint32_t *find_slot(const struct row_table *rows, const int64_t *tuple,
-					 uint32_t *check)
+static ALWAYS_INLINE uint32_t hash_of(const struct row_table *rows, const int64_t *tuple)
 {
-	uint32_t mask = slot_mask(rows);
 	uint64_t hash = 0;
 
 	for (uint32_t i = 0; i < rows->width; i++) {
 		hash = (hash + (uint64_t)tuple[i]) * 0x9e3779b97f4a7c15U;
 		hash ^= hash >> 32;
 	}
-	hash = hash * 0x9e3779b97f4a7c15U >> 32;
-	*check = (uint32_t)hash & ~mask;
-	for (uint32_t at = (uint32_t)hash;; at++) {
+	return (uint32_t)(hash * 0x9e3779b97f4a7c15U >> 32);
+}
+
+void rows_prefetch(const struct row_table *rows, const int64_t *tuple)
+{
+	if (rows->capacity)
+		__builtin_prefetch(&rows->slots[hash_of(rows, tuple) & slot_mask(rows)]);
+}
+
+/* The tuple's slot, or the empty one where it belongs. `check` is for the slot's upper bits. */
+static ALWAYS_INLINE uint32_t *find_slot(const struct row_table *rows, const int64_t *tuple,
+					 uint32_t *check)
+{
+	const uint32_t mask = slot_mask(rows), hash = hash_of(rows, tuple);
+
+	*check = hash & ~mask;
+	for (uint32_t at = hash;; at++) {
 		uint32_t *slot = &rows->slots[at & mask];
 		const int64_t *other;
 		int64_t difference = 0;

@@ -36,6 +36,9 @@ static inline uint64_t *rows_counters(const struct row_table *rows, uint32_t row
 /* Returns the tuple's row, which is added if it is new. */
 uint32_t rows_find(struct row_table *rows, const int64_t *tuple);
 
+/* Asks the host for the memory that rows_find will need first for this tuple. */
+void rows_prefetch(const struct row_table *rows, const int64_t *tuple);
+
 /* Adds the counters to the tuple's row. */
 void rows_add(struct row_table *rows, const int64_t *tuple, const uint64_t *counters);
 
