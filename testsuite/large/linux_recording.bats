@@ -87,9 +87,9 @@ extract_init() {
 	extract_init init.elf
 	mprofiler --by function --where 'mode == "user"' --format json >bare.json
 	mprofiler --by function --where 'mode == "user"' --format json --image init.elf >named.json
-	jq_strict '[.rows[].function] == ["(no symbol)"]' bare.json
+	jq_strict '.rows | length > 5 and all(.function | test("^0x0001"))' bare.json
 	jq_strict --slurpfile bare bare.json '.totals == $bare[0].totals and
-		([.rows[] | select(.function == "(no symbol)").fetches] | add // 0) <
+		([.rows[] | select(.function | test("^0x")).fetches] | add // 0) <
 		.totals.fetches / 100' named.json
 
 	# It starts once from the kernel and eight times by execve.

@@ -256,6 +256,23 @@ own() {
 	refuses "site-depth" mprofiler --heap --site-depth=0
 }
 
+@test "the site of a C++ container's block is where the program called the library" {
+	cat >vector.c <<-'END'
+		#include "chunks.h"
+		APART void *new(size_t size) __asm__("_Znwj");
+		APART void *new(size_t size) { return take(&chunks, size); }
+		APART int grow(size_t size) __asm__("_ZNSt6vectorIiSaIiEE7reserveEj");
+		APART int grow(size_t size) { return !new(size); }
+		int main(void) {
+			int failed = grow(8);
+			return failed + grow(16);
+		}
+	END
+	build vector.c
+	sim -q --mprofile app.elf
+	[[ $(rows '[.allocation, .bytes]' --heap) == $'main:7 8\nmain:8 16' ]]
+}
+
 @test "a block has the fields of the pointer that it is assigned to" {
 	for level in -O0 -Os -O2; do
 		build "$PROGRAMS/sites.c" $level -fno-optimize-sibling-calls

@@ -293,8 +293,15 @@ enum allocator_part allocators_classify(const struct allocator_list *list, const
 	return list->is_walker.items[number] ? ALLOCATOR_WALKER : ALLOCATOR_ITSELF;
 }
 
+static bool is_in_namespace(const char *name, const char *prefix)
+{
+	return strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
 bool allocator_is_wrapper(struct image *image, const char *name)
 {
+	if (is_in_namespace(name, "std::") || is_in_namespace(name, "__gnu_cxx::"))
+		return true;
 	for (const struct allocator_library *library = allocator_libraries; library->functions;
 	     library++)
 		for (const char *const *wrapper = library->wrappers; wrapper && *wrapper;

@@ -59,7 +59,10 @@ enum allocator_part { NO_ALLOCATOR, ALLOCATOR_ITSELF, ALLOCATOR_WALKER };
 /* What a function of this name is, or a clone of it. */
 enum allocator_part allocators_classify(const struct allocator_list *list, const char *name);
 
-/* Whether the image's function of this name only hands a request on, as Linux's kzalloc does. */
+/*
+ * Whether the image's function of this name allocates for its caller, as Linux's kzalloc and the
+ * containers of C++ do.
+ */
 bool allocator_is_wrapper(struct image *image, const char *name);
 
 #endif

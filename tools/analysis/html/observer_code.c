@@ -45,8 +45,10 @@ static void find_insn_rows(struct observer *self, struct insn_keys *insn, uint32
 {
 	struct breakdown *breakdown = &self->breakdown;
 	int64_t group = insn->address & UINT64_MAX << breakdown->cubes[CUBE_HEAT].group_bits;
+	bool is_entered =
+		context && !names_function_numbered(breakdown->env.names, insn->function)->symbol;
 	int64_t function =
-		context ? context_numbered(self, context)->function->number : insn->function;
+		is_entered ? context_numbered(self, context)->function->number : insn->function;
 
 	insn->stamp = stamp_of(self, slot);
 	insn->context = context;

@@ -76,6 +76,8 @@ uint32_t grouper_row(struct grouper *grouper, struct access *access, const int64
 		(struct validity){ address - range.start, range.end - 1 - address };
 	for (key_set keys = grouper->code_keys; keys; keys &= keys - 1)
 		grouper->values[first_key(keys)] = *code_values++;
+	if (grouper->env.names_by_entry && grouper->values[KEY_FUNCTION] == NO_VALUE)
+		grouper->values[KEY_FUNCTION] = entered_function_value(&grouper->env, access);
 	for (key_set keys = grouper->access_keys; keys; keys &= keys - 1) {
 		enum key_id id = first_key(keys);
 

@@ -96,7 +96,10 @@ static void warn_of_gaps(const struct key_env *env, uint32_t traits)
 			       recording->name);
 }
 
-/* Following calls makes a query several times slower, so it is done only where names need it. */
+/*
+ * Following calls makes a query slower, so it is done only where names may need it. Which programs
+ * Linux runs is known only afterwards.
+ */
 bool key_env_traits(struct key_env *env, enum key_id id, uint32_t *traits, struct error *err)
 {
 	const struct program *program;
@@ -111,12 +114,13 @@ bool key_env_traits(struct key_env *env, enum key_id id, uint32_t *traits, struc
 		return true;
 	if (!recording_load_image(env->recording, err))
 		return false;
-	env->names_by_entry = !recording_has_symbols(env->recording);
+	env->names_by_entry = !recording_has_symbols(env->recording) ||
+			      (env->recording->image && image_is_linux_kernel(env->recording->image));
 	for (uint32_t i = 0; (program = files_program(&env->recording->files, i)); i++)
 		env->names_by_entry |=
 			!program->only_lends && image_has_unnamed_code(program->image);
 	if (env->names_by_entry)
-		*traits = all_keys[KEY_CONTEXT].traits;
+		*traits |= all_keys[KEY_CONTEXT].traits;
 	return true;
 }
 

@@ -29,7 +29,7 @@ struct key_env {
 	key_set keys; /* those in use */
 	uint32_t group_bits;
 
-	bool names_by_entry; /* the key `function` is the context's; see key_env_traits */
+	bool names_by_entry; /* unnamed code has its context's `function`; see key_env_traits */
 
 	/* NULL unless a key needs them: */
 	struct names *names;
@@ -48,8 +48,8 @@ struct key_env {
 };
 
 /*
- * Call before key_env_open. The key's traits for this recording: if that has no symbols, a function
- * is known only by where it was called, so it depends on the context.
+ * Call before key_env_open. The key's traits for this recording: a function without a symbol is
+ * known only by where it was called, so it depends on the context.
  */
 bool key_env_traits(struct key_env *env, enum key_id id, uint32_t *traits, struct error *err);
 
@@ -62,7 +62,9 @@ void key_env_close(struct key_env *env);
 
 /* The keys of keys_code.c and keys_guest.c, for the table in keys.c. */
 int64_t image_value(struct key_env *env, struct access *access);
+/* With `names_by_entry`, code without a symbol has NO_VALUE, and then the second one names it. */
 int64_t function_value(struct key_env *env, struct access *access);
+int64_t entered_function_value(struct key_env *env, const struct access *access);
 int64_t block_value(struct key_env *env, struct access *access);
 int64_t line_value(struct key_env *env, struct access *access);
 int64_t line_finalize(struct key_env *env, enum key_id id, int64_t value);

@@ -13,17 +13,27 @@ int64_t image_value(struct key_env *env, struct access *access)
 	return dictionary_add(&env->dictionaries[KEY_IMAGE], name ? name : "(none)");
 }
 
-int64_t function_value(struct key_env *env, struct access *access)
+static int64_t value_of_function(struct key_env *env, const struct function *function)
 {
-	const struct function *function =
-		env->names_by_entry
-			? tree_context(calls_tree(env->calls), access->state.context)->function
-			: names_function(env->names, access->origin);
-
-	if (!function)
-		function = names_function(env->names, (struct code_origin){ 0 });
 	return dictionary_add_symbol(&env->dictionaries[KEY_FUNCTION], function->name,
 				     function->symbol);
+}
+
+int64_t function_value(struct key_env *env, struct access *access)
+{
+	const struct function *function = names_function(env->names, access->origin);
+
+	return env->names_by_entry && !function->symbol ? NO_VALUE
+							: value_of_function(env, function);
+}
+
+int64_t entered_function_value(struct key_env *env, const struct access *access)
+{
+	const struct function *function =
+		tree_context(calls_tree(env->calls), access->state.context)->function;
+
+	return value_of_function(
+		env, function ? function : names_function(env->names, (struct code_origin){ 0 }));
 }
 
 int64_t block_value(struct key_env *env, struct access *access)
