@@ -22,6 +22,7 @@ struct pending_count {
 struct call_tracker {
 	const uint32_t *depths; /* of the batch's steps */
 	const struct chunk *chunk;
+	bool counts_costs;
 	struct call_tree tree;
 	struct call_stacks stacks;
 	const struct block_exit *pending; /* the exit whose target has not run yet */
@@ -115,7 +116,8 @@ static ALWAYS_INLINE void enter_block(struct call_tracker *tracker,
 		tracker->pending = &variant->leaving;
 	}
 	for (; UNLIKELY(part + 1 < variant->first_part + variant->part_count); part++) {
-		count_part(tracker, tracker->stacks.context, part, 1);
+		if (tracker->counts_costs)
+			count_part(tracker, tracker->stacks.context, part, 1);
 		tracker->stacks.now += tracker->table.parts.items[part].cycles;
 		fall_into(tracker, part + 1, depth);
 	}
@@ -189,16 +191,16 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 	follow_stack_changes(tracker, batch, changes);
 	if (changes->count == 1 && batch_is_whole(batch, range)) {
 		column_fill(tracker->contexts, batch->count, tracker->stacks.context, 0);
-		for (uint32_t i = 0; i < batch->distinct_count; i++)
+		for (uint32_t i = 0; tracker->counts_costs && i < batch->distinct_count; i++)
 			count_part(tracker, tracker->stacks.context,
 				   summaries[batch->distinct[i].variant].last_part,
 				   batch->distinct[i].runs);
 		return range.end;
 	}
-	for (size_t i = range.first; i < range.end; i++) {
+	for (size_t i = range.first; i < range.end; i++)
 		tracker->contexts[i] = changes->contexts[changes->latest[i]];
+	for (size_t i = range.first; tracker->counts_costs && i < range.end; i++)
 		count_part(tracker, tracker->contexts[i], summaries[variants[i]].last_part, 1);
-	}
 	return range.end;
 }
 
@@ -303,6 +305,7 @@ const struct tracker_type calls_tracker = {
 
 void calls_configure(struct call_tracker *tracker, struct call_options options)
 {
+	tracker->counts_costs = true;
 	tracker->tree.inlines = options.inlines;
 	tracker->tree.sites = options.sites;
 	tracker->stacks.times_calls = options.times_calls || options.timeline;

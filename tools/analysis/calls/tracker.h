@@ -20,7 +20,7 @@ struct call_options {
 	struct timeline *timeline; /* to fill, which implies times_calls; or NULL */
 };
 
-/* Call before the replay runs, if at all. */
+/* Call before the replay runs. Without this call, the tracker finds contexts but no costs. */
 void calls_configure(struct call_tracker *tracker, struct call_options options);
 
 void calls_listen(struct call_tracker *tracker, struct call_listener listener);

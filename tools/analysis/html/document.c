@@ -100,9 +100,15 @@ static const char *copy_until(FILE *out, const char *skeleton, const char *mark)
 	return found + strlen(mark);
 }
 
+/* The page has millions of short pieces, and no other thread writes to it. */
+static void put_unlocked(void *file, const char *text, size_t size)
+{
+	fwrite_unlocked(text, 1, size, file);
+}
+
 static void put_page(const struct page_data *page, FILE *out)
 {
-	struct json json = { .sink = text_file_sink, .self = out, .in_html = true };
+	struct json json = { .sink = put_unlocked, .self = out, .in_html = true };
 	const char *rest = copy_until(out, page_skeleton, "<!-- styles -->");
 
 	fprintf(out, "<style>\n%s</style>", page_styles);

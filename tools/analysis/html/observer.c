@@ -84,24 +84,44 @@ static void count_step_slowly(struct observer *self, const struct block_batch *b
 	}
 }
 
-/* Returns the first step that needs count_step_slowly, or the end. */
+static uint64_t packed_field(uint64_t packed, uint32_t number)
+{
+	return packed >> number * PACKED_BITS & ((1U << PACKED_BITS) - 1);
+}
+
+/*
+ * Returns the first step that needs count_step_slowly, or the end. The steps are first cut where
+ * the context changes, without a branch, and each part is then counted at once.
+ */
 static uint32_t count_contexts(struct observer *self, const struct block_batch *batch,
 			       struct step_range range)
 {
-	for (uint32_t i = range.first; i < range.end; i++) {
-		const struct variant_entry *summary = &self->variants.items[batch->variants[i]];
-		struct context_costs *costs;
+	const struct variant_entry *summaries = self->variants.items;
+	const uint32_t *contexts = self->contexts;
+	uint32_t starts[BATCH_STEPS + 1], context = UINT32_MAX, step = range.first;
+	uint64_t sums[BATCH_STEPS + 1], sum = 0;
+	size_t count = 0;
 
-		if (UNLIKELY(summary->has_two_functions ||
-			     batch->cycles[i + 1] > self->core->slot_end))
-			return i;
-		costs = costs_of(self, self->contexts[i]);
-		costs->cycles += batch->cycles[i + 1] - batch->cycles[i];
-		costs->fetches += summary->fetches;
-		costs->imisses += summary->imisses;
-		costs->dmisses += summary->dmisses;
+	while (range.end > step && batch->cycles[range.end] > self->core->slot_end)
+		range.end--;
+	for (; step < range.end && summaries[batch->variants[step]].packed_counts; step++) {
+		starts[count] = step;
+		sums[count] = sum;
+		count += contexts[step] != context;
+		context = contexts[step];
+		sum += summaries[batch->variants[step]].packed_counts;
 	}
-	return range.end;
+	starts[count] = step;
+	sums[count] = sum;
+	for (size_t i = 0; i < count; i++) {
+		struct context_costs *costs = costs_of(self, contexts[starts[i]]);
+
+		costs->cycles += batch->cycles[starts[i + 1]] - batch->cycles[starts[i]];
+		costs->fetches += packed_field(sums[i + 1] - sums[i], 0);
+		costs->imisses += packed_field(sums[i + 1] - sums[i], 1);
+		costs->dmisses += packed_field(sums[i + 1] - sums[i], 2);
+	}
+	return step;
 }
 
 static void follow_core(struct observer *self)
@@ -225,9 +245,9 @@ static void summarize(struct observer *self, const struct chunk *chunk, uint32_t
 		.flags = block.flags,
 		.fetches = block.insn_count,
 		.code = code,
-		.has_two_functions = self->codes.items[code].has_two_functions,
 		.charges = block.charges,
 	};
+	uint64_t imisses = 0, dmisses = 0;
 	uint16_t charge = 0;
 
 	for (uint32_t insn = 0; insn < block.insn_count; insn++) {
@@ -239,10 +259,8 @@ static void summarize(struct observer *self, const struct chunk *chunk, uint32_t
 		     charge++) {
 			const struct charge *at = &block.charges[charge];
 
-			summary.imisses +=
-				at->what == CAUSE_COUNT + EVENT_COUNTER_IMISS ? at->amount : 0;
-			summary.dmisses +=
-				at->what == CAUSE_COUNT + EVENT_COUNTER_DMISS ? at->amount : 0;
+			imisses += at->what == CAUSE_COUNT + EVENT_COUNTER_IMISS ? at->amount : 0;
+			dmisses += at->what == CAUSE_COUNT + EVENT_COUNTER_DMISS ? at->amount : 0;
 			if (charge_is_for_data(at, &block))
 				site.end_charge = charge + 1;
 		}
@@ -251,6 +269,9 @@ static void summarize(struct observer *self, const struct chunk *chunk, uint32_t
 		observer_tally_site(&site, block.charges);
 		must_push(&self->sites, site);
 	}
+	if (!self->codes.items[code].has_two_functions && max_u64(imisses, dmisses) <= MOST_PACKED)
+		summary.packed_counts =
+			block.insn_count | imisses << PACKED_BITS | dmisses << 2 * PACKED_BITS;
 	must_push(&self->variants, summary);
 }
 

@@ -42,11 +42,14 @@ struct data_site {
 	uint16_t first_charge, end_charge; /* empty if the tally has them all */
 };
 
+/* A variant's fetches, I-cache misses and D-cache misses, in fields that a batch cannot overflow.
+ */
+enum { PACKED_BITS = 21, MOST_PACKED = (1 << PACKED_BITS) / BATCH_STEPS - 1 };
+
 struct variant_entry {
+	uint64_t packed_counts; /* 0 if the variant must be taken an instruction at a time */
 	uint32_t first_site, flags;
-	uint32_t fetches, imisses, dmisses;
-	uint32_t code;
-	bool has_two_functions;
+	uint32_t fetches, code;
 	const struct charge *charges;
 };
 
