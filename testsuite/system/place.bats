@@ -350,13 +350,3 @@ link_small() {
 	run -0 mprofiler --savings
 	[[ $output == "No change is predicted"*"timing off"* ]]
 }
-
-@test "nothing is predicted for several cores" {
-	local report
-
-	small -g -ffunction-sections
-	sim -q --cores=2 --mprofile app.elf
-	for report in --caches --place=RAM --function-order --field-order; do
-		refuses "several cores" mprofiler $report
-	done
-}

@@ -344,7 +344,7 @@ as_advised() {
 	keys Down
 	[[ $(texts '.readout strong') == settings.limit && $(value_in .readout 'bytes read') == 4-7 ]]
 	click 'nav a' Caches
-	[[ $(texts main) == *"for several cores"* && $(texts main) != *"None were found"* ]]
+	[[ $(texts main) == *"D-cache by size"*"Working set over time"* ]]
 }
 
 @test "two recordings stand side by side, with the numbers of --compare" {

@@ -19,6 +19,7 @@ static void describe_data(const struct access_stream *stream, const struct trace
 			continue;
 		if (info->cache_is_on && (access & ACCESS_READ || stores_allocate))
 			info->cached |= UINT64_C(1) << info->count;
+		info->writes |= (uint64_t)((access & ACCESS_WRITE) != 0) << info->count;
 		info->count++;
 	}
 }
@@ -61,13 +62,13 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 	struct working_set *set = stream->working_set;
 
 	for (struct step_range part = range; part.first < range.end; part.first = part.end) {
-		if (set && batch->cycles[part.first] >= set->interval_end) {
+		if (set && !range_contains(set->interval, batch->cycles[part.first])) {
 			stream->epochs.working_set++;
 			working_set_advance(set, batch->cycles[part.first]);
 		}
 		part.end = range.end;
 		while (set && part.end > part.first + 1 &&
-		       batch->cycles[part.end - 1] >= set->interval_end)
+		       batch->cycles[part.end - 1] >= set->interval.end)
 			part.end--;
 		stream->kind->consume(stream, batch, part);
 	}
@@ -86,6 +87,10 @@ static void see_event(void *self, const struct trace_event *event)
 	bool acts_on_lines = timing_model(&stream->memsys->timing)->caches.line_operations &&
 			     stream->flags & enabling_flag(stream);
 
+	if (event->kind == TRACE_CORE && stream->evictions) {
+		evictions_change_core(stream->evictions, stream->replay->core);
+		stream->epochs.evictions++;
+	}
 	if (event->kind != TRACE_CACHE || !stream->evictions ||
 	    !(control & CONTROL_DATA) != (stream->kind->side == SIDE_CODE))
 		return;

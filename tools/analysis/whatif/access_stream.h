@@ -22,6 +22,7 @@ struct epochs {
 /* What a stream works out once for each code of a chunk. */
 struct code_info {
 	uint64_t cached; /* a bit for each data access that the cache may see */
+	uint64_t writes; /* and for each that is a write */
 	uint32_t flags;	 /* enum block_flags */
 	uint8_t count;	 /* of its fetches or data accesses, without one that faulted */
 	bool cache_is_on;

@@ -13,7 +13,7 @@ static void prepare_side(struct caches *self, enum side which, uint32_t studies)
 		shape.ages = config->ages;
 	side->tracks_evictions = config->enabled && studies & 1U << STUDY_EVICTIONS;
 	if (side->tracks_evictions)
-		evictions_init(&side->evictions, &shape);
+		evictions_init(&side->evictions, &shape, self->memsys.context->core_count);
 }
 
 static bool attach_code(struct caches *self, struct replay *replay, struct error *err)
@@ -89,8 +89,6 @@ struct caches *caches_attach_request(struct replay *replay, const struct caches_
 
 	if (recording_require_addresses(replay->recording, err) &&
 	    memsys_read(&self->memsys, replay->context, err)) {
-		if (!memsys_require_one_core(&self->memsys, &self->refusal))
-			return self;
 		prepare_side(self, SIDE_CODE, request->studies);
 		prepare_side(self, SIDE_DATA, request->studies);
 		if ((!(request->studies & 1U << STUDY_MISS_RATES) ||

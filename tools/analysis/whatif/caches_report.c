@@ -26,7 +26,7 @@ static void add_rate(const struct rate *rate, struct table *table)
 				 : cell_none());
 	table_add(table, cell_flag(rate->is_recorded));
 	table_add(table, cell_if(rate->has_cycles, cell_count(rate->cycles)));
-	table_add(table, cell_change(rate->change));
+	table_add(table, cell_if(rate->has_change, cell_change(rate->change)));
 }
 
 static void report_rates(const struct caches *self, struct table *table)
@@ -66,11 +66,11 @@ static void add_grid_cell(const struct rate *rate, bool shows_cycles, struct tab
 	const char *mark = rate->is_recorded ? "*" : "";
 	double before = (double)rate->cycles - (double)rate->change;
 
-	if (shows_cycles)
+	if (!(shows_cycles ? rate->has_change : rate->has_misses))
+		table_add(table, cell_text("      -"));
+	else if (shows_cycles)
 		table_add_format(table, "%+7.2f%s",
 				 100 * (double)rate->change / max_real(before, 1), mark);
-	else if (!rate->has_misses)
-		table_add(table, cell_text("      -"));
 	else
 		table_add_format(table, "%7.3f%s",
 				 100 * (double)rate->misses / (double)max_u64(rate->accesses, 1),
@@ -263,8 +263,8 @@ bool caches_report(struct recording *recording, const struct caches_request *req
 	struct replay *replay = replay_create(recording, err);
 	struct caches *self = replay ? caches_attach_request(replay, request, err) : NULL;
 	bool done =
-		self && check_refusal(self, err) && replay_run(replay, err) &&
-		check_refusal(self, err) && print_studies(self, request, out, err) &&
+		self && replay_run(replay, err) && check_refusal(self, err) &&
+		print_studies(self, request, out, err) &&
 		notes_print(&self->rates.notes, request->format, out, &recording->reporter, err);
 
 	caches_destroy(self);

@@ -83,21 +83,28 @@ static void mark_slices(struct packer *self, const struct code_lines *lines)
 		min_u64(sample->builder.totals.instructions,
 			(uint64_t)sample->count * EXCERPT_WINDOWS * WINDOW_INSTRUCTIONS);
 	const uint64_t spacing = max_u64(length, all / SLICES + 1);
-	uint64_t time = 0; /* in the slice's stretch of `spacing` instructions */
-	uint32_t slice = 0;
+	struct {
+		uint64_t time; /* in the slice's stretch of `spacing` instructions */
+		uint32_t slice;
+	} cores[MAX_CORES] = { { 0 } }; /* each has a cache, and so slices, of its own */
+	uint32_t last_slice = sample->builder.memsys->context->core_count - 1;
+
+	for (uint32_t i = 0; i < MAX_CORES; i++)
+		cores[i].slice = i;
 
 	for (uint32_t i = 0; self->lines.items && i < sample->count; i++) {
-		FOR_STEPS(step, &sample->excerpts[i].path, codes)
-		{
+		FOR_STEPS (step, &sample->excerpts[i].path, codes) {
 			const struct code_lines *used = &lines[*step >> STEP_SHIFT];
+			const uint32_t slice = cores[step_core(*step)].slice;
+			uint64_t *time = &cores[step_core(*step)].time;
 
-			for (uint32_t j = 0; time < length && j < used->count; j++)
+			for (uint32_t j = 0; *time < length && j < used->count; j++)
 				self->lines.items[used->first + j].words[slice / 64] |=
 					UINT64_C(1) << slice % 64;
-			time += step_code(codes, *step)->insn_count;
-			if (time >= spacing) {
-				time -= spacing;
-				slice = (slice + 1) % SLICES;
+			*time += step_code(codes, *step)->insn_count;
+			if (*time >= spacing) {
+				*time -= spacing;
+				cores[step_core(*step)].slice = ++last_slice % SLICES;
 			}
 		}
 	}

@@ -77,11 +77,30 @@ static uint32_t owner_of(struct eviction_stream *self, const struct trace_block 
 	return known->lookup.number;
 }
 
+static void snoop_stores(struct access_stream *stream, const struct block_batch *batch,
+			 struct step_range range)
+{
+	const struct batch_access *end = batch_accesses(batch, range.end);
+
+	for (const struct batch_access *at = batch_accesses(batch, range.first); at < end; at++) {
+		const struct code_info *info =
+			&stream->codes
+				 .items[stream->replay->variants[access_variant(batch, at)].code];
+		uint32_t physical;
+
+		if (info->writes >> access_number(at) & 1 &&
+		    reaches_memory(stream, info, at, &physical))
+			evictions_snoop(stream->evictions, physical);
+	}
+}
+
 static void consume_evictions(struct access_stream *stream, const struct block_batch *batch,
 			      struct step_range range)
 {
 	struct uses uses;
 
+	if (memsys_has_cores(stream->memsys))
+		snoop_stores(stream, batch, range);
 	find_uses(stream, batch, range, NULL, &uses);
 	for (uint32_t i = 0; i < uses.count; i++) {
 		const struct batch_access *access = uses.accesses[i];

@@ -1,24 +1,41 @@
 #include "tools/analysis/whatif/evictions.h"
 
-void evictions_init(struct evictions *evictions, const struct cache_shape *shape)
+static void init_cache(struct owned_cache *owned, const struct cache_shape *shape)
 {
-	check_allocation(cache_init(&evictions->cache, shape, &(struct error){ 0 }));
-	evictions->residents =
-		must_calloc((size_t)shape->sets * shape->ways, sizeof(struct resident));
+	check_allocation(cache_init(&owned->cache, shape, &(struct error){ 0 }));
+	owned->residents = must_calloc((size_t)shape->sets * shape->ways, sizeof(struct resident));
 	for (size_t i = 0; i < (size_t)shape->sets * shape->ways; i++)
-		evictions->residents[i].line = CACHE_NO_LINE;
+		owned->residents[i].line = CACHE_NO_LINE;
+}
+
+void evictions_init(struct evictions *evictions, const struct cache_shape *shape,
+		    uint32_t core_count)
+{
+	evictions->core_count = core_count;
+	for (uint32_t i = 0; i < core_count; i++)
+		init_cache(&evictions->paused[i], shape);
+	evictions->current = evictions->paused[0];
 }
 
 void evictions_free(struct evictions *evictions)
 {
-	cache_free(&evictions->cache);
-	free(evictions->residents);
+	for (uint32_t i = 0; i < evictions->core_count; i++) {
+		cache_free(&evictions->paused[i].cache);
+		free(evictions->paused[i].residents);
+	}
 	keyed_free(&evictions->pairs);
 }
 
-void evictions_invalidate(struct evictions *evictions, uint32_t address, bool whole_set)
+void evictions_change_core(struct evictions *evictions, uint32_t core)
 {
-	struct cache *cache = &evictions->cache;
+	evictions->paused[evictions->core] = evictions->current;
+	evictions->current = evictions->paused[core];
+	evictions->core = core;
+}
+
+static void invalidate(struct owned_cache *owned, uint32_t address, bool whole_set)
+{
+	struct cache *cache = &owned->cache;
 	uint32_t line = address >> cache->line_bits;
 	uint32_t first = (line & (cache->sets - 1)) * cache->ways;
 
@@ -27,8 +44,20 @@ void evictions_invalidate(struct evictions *evictions, uint32_t address, bool wh
 	else
 		cache_invalidate_line(cache, address);
 	for (uint32_t i = first; i < first + cache->ways; i++)
-		if (whole_set || evictions->residents[i].line == line)
-			evictions->residents[i].line = CACHE_NO_LINE;
+		if (whole_set || owned->residents[i].line == line)
+			owned->residents[i].line = CACHE_NO_LINE;
+}
+
+void evictions_invalidate(struct evictions *evictions, uint32_t address, bool whole_set)
+{
+	invalidate(&evictions->current, address, whole_set);
+}
+
+void evictions_snoop(struct evictions *evictions, uint32_t address)
+{
+	for (uint32_t i = 0; i < evictions->core_count; i++)
+		if (i != evictions->core && cache_holds(&evictions->paused[i].cache, address))
+			invalidate(&evictions->paused[i], address, false);
 }
 
 static struct eviction_pair *find_pair(struct evictions *evictions, uint32_t victim,
@@ -51,17 +80,17 @@ static struct eviction_pair *find_pair(struct evictions *evictions, uint32_t vic
 /* The residents of a set stand in the order of its ways. */
 static struct resident *find_resident(struct evictions *evictions, uint32_t line)
 {
-	const struct cache *cache = &evictions->cache;
+	const struct cache *cache = &evictions->current.cache;
 	uint32_t first = (line & (cache->sets - 1)) * cache->ways, index = first;
 
 	for (uint32_t way = 1; way < cache->ways; way++)
 		index += cache->lines[first + way] == line ? way : 0;
-	return &evictions->residents[index];
+	return &evictions->current.residents[index];
 }
 
 void evictions_fill(struct evictions *evictions, uint32_t address, uint32_t owner)
 {
-	uint32_t line = address >> evictions->cache.line_bits;
+	uint32_t line = address >> evictions->current.cache.line_bits;
 	struct resident *resident = find_resident(evictions, line);
 
 	if (resident->line != CACHE_NO_LINE)

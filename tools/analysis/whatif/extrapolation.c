@@ -61,5 +61,6 @@ struct estimate extrapolate(struct series *wanted, struct series *known, uint32_
 		for (uint32_t later = i + 1; later < known_count; later++)
 			remove_part(&known[later], &known[i], count);
 	}
-	return (struct estimate){ -wanted->total, 2 * sqrt(leverage * variance_of(wanted, count)) };
+	return (struct estimate){ -wanted->total,
+				  .margin = 2 * sqrt(leverage * variance_of(wanted, count)) };
 }

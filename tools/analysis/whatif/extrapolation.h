@@ -11,6 +11,7 @@
 /* `margin` is twice the standard error. */
 struct estimate {
 	double value, margin;
+	const char *doubt; /* NULL, or what else than sampling the margin is for */
 };
 
 /* A figure of each excerpt, and of the whole run. */

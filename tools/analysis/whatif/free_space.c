@@ -194,8 +194,8 @@ void free_space_find_heaps(struct link_layout *layout, const struct run_sample *
 	const struct path_codes *codes = sample_codes(sample);
 
 	for (uint32_t i = 0; i < sample->count; i++)
-		FOR_STEPS(step, &sample->excerpts[i].path, codes)
-	note_touches(touches, step_code(codes, *step), step + 1);
+		FOR_STEPS (step, &sample->excerpts[i].path, codes)
+			note_touches(touches, step_code(codes, *step), step + 1);
 	vector_sort(&touches->all, by_granule);
 	for (uint32_t i = (uint32_t)layout->pieces.count; --i;) {
 		const struct piece *piece = &layout->pieces.items[i];

@@ -36,13 +36,6 @@ bool memsys_read(struct memsys *memsys, const struct recording_context *context,
 	return true;
 }
 
-bool memsys_require_one_core(const struct memsys *memsys, struct error *err)
-{
-	return memsys->context->core_count == 1 ||
-	       fail(err, "nothing is predicted for several cores, as their timing decides how they "
-			 "interleave and snoop; record one core, or run again with the change");
-}
-
 size_t memsys_region_number(const struct memsys *memsys, uint32_t physical)
 {
 	const struct recorded_region *regions = memsys->context->regions;

@@ -17,8 +17,10 @@ struct memsys {
 
 bool memsys_read(struct memsys *memsys, const struct recording_context *context, struct error *err);
 
-/* Fails, with the cause, for a machine of several cores. */
-bool memsys_require_one_core(const struct memsys *memsys, struct error *err);
+static inline bool memsys_has_cores(const struct memsys *memsys)
+{
+	return memsys->context->core_count > 1;
+}
 
 static inline const struct cache_config *memsys_cache(const struct memsys *memsys, enum side side)
 {

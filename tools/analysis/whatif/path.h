@@ -52,8 +52,14 @@ enum {
 	STEP_WAITS = 2,	       /* the block is part of a wait (waits.h) */
 	STEP_IN_TICK = 4,      /* of the tick timer's handler */
 	STEP_IN_INTERRUPT = 8, /* of an external interrupt's handler */
-	STEP_SHIFT = 4,
+	STEP_CORE_SHIFT = 4,   /* three bits have the number of its core */
+	STEP_SHIFT = 7,
 };
+
+static inline uint32_t step_core(uint32_t step)
+{
+	return step % (1 << STEP_SHIFT) >> STEP_CORE_SHIFT;
+}
 
 /* The paddr of a data access with the DMMU off. */
 static inline uint32_t plain_paddr(uint32_t address)
@@ -67,9 +73,46 @@ static inline bool word_is_based_on_sp(uint32_t word)
 	return (word >> 16 & 31) == STACK_POINTER;
 }
 
+/* A mark is a point in one core's steps whose recorded cycle is known. Each core counts its own. */
+enum path_event_kind {
+	EVENT_MARK,
+	EVENT_SPIN, /* the core begins to wait, in a spin that uses the bus */
+	EVENT_REST, /* likewise, but asleep or in its caches */
+
+	/* The core cannot go on until `cycle` has come for the `source` core. Any wait ends. */
+	EVENT_AWAIT,
+
+	EVENT_END, /* of the run, which this core brings about */
+};
+
+/* What tells the cores of a path when they may run its steps (handoffs.h). */
+struct path_event {
+	uint64_t cycle;	   /* as recorded */
+	uint32_t position; /* in the path: it comes before the step there */
+	uint8_t kind;	   /* enum path_event_kind */
+	uint8_t core, source;
+	uint32_t mark; /* of the source, which tells when `cycle` comes in another timing */
+
+	/* If the cores may come in another order: */
+	uint32_t most_stall; /* UINT32_MAX if the core would wait all the same */
+	uint32_t polled;     /* the cycles before this that it may have spent waiting */
+};
+
 struct path {
 	VECTOR_MEMBERS(uint32_t);
+	VECTOR(struct path_event) events; /* none with one core */
 };
+
+static inline void path_clear(struct path *path)
+{
+	path->count = path->events.count = 0;
+}
+
+static inline void path_free(struct path *path)
+{
+	vector_free(&path->events);
+	vector_free(path);
+}
 
 /* The codes of one or more paths, and what is known of the words in memory. Starts as zeros. */
 struct path_codes {
@@ -88,6 +131,12 @@ static inline const struct path_code *step_code(const struct path_codes *codes, 
 {
 	return codes->all.items[step >> STEP_SHIFT];
 }
+
+/* The instructions of a block that have an operand, in the order of those. */
+#define FOR_ACCESSES(insn, code)                                    \
+	for (const struct path_insn *(insn) = (code)->insns;        \
+	     (insn) < (code)->insns + (code)->insn_count; (insn)++) \
+		if ((insn)->access)
 
 #define FOR_STEPS(step, path, codes)                                            \
 	for (const uint32_t *(step) = (path)->items; (step) < vector_end(path); \

@@ -8,6 +8,7 @@
 #include "support/trace/values.h"
 #include "tools/analysis/calls/masks.h"
 #include "tools/analysis/common/alloc.h"
+#include "tools/analysis/whatif/handoffs.h"
 
 /* A run counts as paced if over 1/PACED_PART of its work is. */
 enum { PACED_PART = 10 };
@@ -165,7 +166,7 @@ static ALWAYS_INLINE void keep_block(struct path_builder *builder,
 
 	must_reserve(path, path->count + 1 + BLOCK_MAX_INSNS);
 	to = path->items + path->count;
-	*to++ = facts->step | builder->handler_bit;
+	*to++ = facts->step | builder->handler_bit | builder->core_bits;
 	for (uint32_t i = 0; i < facts->access_count; i++) {
 		to[i] = facts->is_plain ? plain_paddr(accesses[i].address)
 					: mapped_paddr(builder, accesses[i].address);
@@ -184,7 +185,8 @@ static void close_window(struct path_builder *builder)
 	struct path *path = builder->open;
 
 	builder->may_be_steered |= builder->highest_paddr >= builder->memsys->first_device;
-	if (path && builder->may_be_steered && path->count > builder->window_start)
+	if (path && builder->may_be_steered && !builder->handoffs &&
+	    path->count > builder->window_start)
 		pacing_see_window(
 			&builder->pacing,
 			(struct path_window){ path->items + builder->window_start,
@@ -194,16 +196,32 @@ static void close_window(struct path_builder *builder)
 			    (uint64_t)(WINDOW_INSTRUCTIONS - builder->instructions_left));
 }
 
+/* The places of other cores' last steps hold only while the same path grows. */
+static void leave_path(struct path_builder *builder)
+{
+	builder->has_gaps |= !builder->open;
+	for (struct paused_path *at = builder->paused; at < builder->paused + MAX_CORES; at++) {
+		at->last_block = at->branch.step = 0;
+		if (!builder->open)
+			*at = (struct paused_path){ 0 };
+	}
+}
+
 static void next_window(struct path_builder *builder, uint64_t cycle)
 {
+	const struct path *last = builder->open;
+
 	close_window(builder);
+	builder->first_cycle = builder->has_window ? builder->first_cycle : cycle;
 	builder->has_window = true;
 	builder->instructions_left = WINDOW_INSTRUCTIONS;
 	builder->last_block = builder->skipped.count = 0;
 	builder->handler_bit = builder->open ? builder->handler_bit : 0;
 	builder->window_cycle = cycle;
 	builder->open = builder->open_window(builder->self);
-	if (!builder->open && builder->may_be_steered)
+	if (builder->handoffs && (builder->open != last || !last || !last->count))
+		leave_path(builder);
+	else if (!builder->open && builder->may_be_steered)
 		builder->open = &builder->skipped;
 	builder->window_start = builder->open ? builder->open->count : 0;
 }
@@ -245,6 +263,10 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 		if (!builder->open)
 			continue;
 		keep_block(builder, facts, batch_accesses(batch, i));
+		if (UNLIKELY(builder->handoffs))
+			handoffs_see_block(
+				builder->handoffs, builder->open, builder->last_block - 1,
+				(struct range){ batch->cycles[i], batch->cycles[i + 1] });
 		if (UNLIKELY(facts->sets_mask))
 			see_mask(builder, batch, i);
 		if (builder->see_block && builder->open != &builder->skipped) {
@@ -258,7 +280,9 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 
 static const struct path_code *last_block(const struct path_builder *builder)
 {
-	return step_code(&builder->codes, builder->open->items[builder->last_block - 1]);
+	return builder->last_block
+		       ? step_code(&builder->codes, builder->open->items[builder->last_block - 1])
+		       : builder->last_code;
 }
 
 /* Gives the last block a code that tells how it ended. An `spr` needs an operand to be added. */
@@ -277,8 +301,8 @@ static void end_last_block(struct path_builder *builder, uint32_t exception, uin
 
 static void add_step(struct path_builder *builder, const struct path_code *code)
 {
-	must_push(builder->open,
-		  path_codes_add(&builder->codes, code) << STEP_SHIFT | builder->handler_bit);
+	must_push(builder->open, path_codes_add(&builder->codes, code) << STEP_SHIFT |
+					 builder->handler_bit | builder->core_bits);
 }
 
 static void add_pause(struct path_builder *builder, enum code_kind kind, uint32_t first,
@@ -313,9 +337,12 @@ static void see_exception(struct path_builder *builder, uint32_t vector, uint32_
 	builder->branch = (struct open_branch){ 0 };
 	if (vector_is_interrupt(vector))
 		builder->handler_bit = vector == VECTOR_TICK ? STEP_IN_TICK : STEP_IN_INTERRUPT;
+	if (vector_is_interrupt(vector) && builder->handoffs)
+		handoffs_see_interrupt(builder->handoffs, builder->open, builder->replay->core,
+				       vector, builder->replay->cycle);
 	if (vector_is_interrupt(vector))
 		add_interrupt(builder, vector, epcr);
-	else if (!last_block(builder)->spr)
+	else if (builder->last_block && !last_block(builder)->spr)
 		end_last_block(builder, vector, 0);
 }
 
@@ -328,10 +355,36 @@ static void see_cache_control(struct path_builder *builder, uint32_t control, ui
 	const struct path_code *last = last_block(builder);
 
 	/* Only in a damaged recording does anything come between the block and this event. */
-	if (last->spr || builder->last_block + last->operand_count != builder->open->count)
+	if (!builder->last_block || last->spr ||
+	    builder->last_block + last->operand_count != builder->open->count)
 		return;
 	end_last_block(builder, 0, registers[control % ARRAY_LENGTH(registers)]);
 	must_push(builder->open, address);
+}
+
+static void see_sleep(struct path_builder *builder, const struct trace_event *event)
+{
+	const uint64_t woke = builder->replay->cycle;
+
+	if (builder->handoffs)
+		handoffs_see_sleep(builder->handoffs, builder->open, builder->replay->core,
+				   (struct range){ woke - trace_idle_cycles(event), woke });
+	add_pause(builder, CODE_SLEEP, event->values[0], event->values[1]);
+}
+
+static void change_core(struct path_builder *builder)
+{
+	const struct replay *replay = builder->replay;
+	const struct paused_path *next = &builder->paused[replay->core];
+
+	builder->paused[replay->last_core] =
+		(struct paused_path){ builder->handler_bit, builder->last_block, builder->branch,
+				      builder->open ? last_block(builder) : NULL };
+	builder->handler_bit = next->handler_bit;
+	builder->last_block = next->last_block;
+	builder->branch = next->branch;
+	builder->last_code = next->last_code;
+	builder->core_bits = replay->core << STEP_CORE_SHIFT;
 }
 
 static void see_event(void *self, const struct trace_event *event)
@@ -346,14 +399,16 @@ static void see_event(void *self, const struct trace_event *event)
 		builder->ticks += values[0] == VECTOR_TICK;
 		builder->may_be_steered = true;
 	}
-	if (!builder->last_block)
+	if (event->kind == TRACE_CORE)
+		change_core(builder);
+	if (!builder->open || !last_block(builder))
 		return;
 	if (event->kind == TRACE_EXCEPTION)
 		see_exception(builder, values[0], values[1]);
 	else if (event->kind == TRACE_CACHE)
 		see_cache_control(builder, values[0], values[1]);
 	else if (event->kind == TRACE_IDLE)
-		add_pause(builder, CODE_SLEEP, values[0], values[1]);
+		see_sleep(builder, event);
 	else if (event->kind == TRACE_DMA)
 		add_pause(builder, CODE_DMA, values[0], values[1] / 4 + (values[1] % 4 != 0));
 }
@@ -370,12 +425,26 @@ static void end_chunk(void *self, const struct chunk *chunk)
 	}
 }
 
+static void finish_cores(struct path_builder *builder)
+{
+	struct run_end end = handoffs_finish(builder->handoffs,
+					     builder->open ? builder->open : &builder->skipped);
+
+	if (builder->has_gaps)
+		end.cycle = replay_elapsed(builder->replay);
+	builder->elapsed = end.cycle - min_u64(end.cycle, builder->first_cycle);
+	builder->releases = end.releases;
+	builder->paced_cycles = end.paced_until - min_u64(end.paced_until, builder->first_cycle);
+}
+
 static void finish(void *self)
 {
 	struct path_builder *builder = self;
 
 	close_window(builder);
 	pacing_finish(&builder->pacing);
+	if (builder->handoffs)
+		finish_cores(builder);
 }
 
 static void add_program(struct path_codes *codes, struct image *image)
@@ -408,6 +477,8 @@ bool path_builder_attach(struct path_builder *builder, struct replay *replay, st
 	if (!recording_load_image(replay->recording, err))
 		return false;
 	builder->replay = replay;
+	if (replay_has_cores(replay))
+		builder->handoffs = handoffs_create(&builder->codes, builder->memsys);
 	pacing_init(&builder->pacing, &builder->codes, builder->memsys);
 	add_program(&builder->codes, replay->recording->image);
 	return replay_observe(replay, &observer, err);
@@ -417,8 +488,14 @@ void path_builder_free(struct path_builder *builder)
 {
 	path_codes_free(&builder->codes);
 	vector_free(&builder->facts);
-	vector_free(&builder->skipped);
+	path_free(&builder->skipped);
 	pacing_free(&builder->pacing);
+	handoffs_destroy(builder->handoffs);
+}
+
+uint64_t path_builder_cycles(const struct path_builder *builder)
+{
+	return builder->handoffs ? builder->elapsed : totals_cycles(&builder->totals);
 }
 
 static double share_of_work(const struct pacing *pacing, uint64_t instructions)
@@ -434,8 +511,12 @@ static double timed_share(const struct path_builder *builder)
 
 double path_builder_paced_share(const struct path_builder *builder)
 {
-	return max_real(share_of_work(&builder->pacing, builder->pacing.before_waits),
-			timed_share(builder));
+	double before_waits =
+		builder->handoffs
+			? (double)builder->paced_cycles / (double)max_u64(builder->elapsed, 1)
+			: share_of_work(&builder->pacing, builder->pacing.before_waits);
+
+	return max_real(before_waits, timed_share(builder));
 }
 
 /* A guest that mostly waits for the clock, or sleeps, has no work left to fill more time with. */
@@ -454,22 +535,31 @@ bool path_builder_is_paced(const struct path_builder *builder)
 	return path_builder_paced_share(builder) * PACED_PART > 1;
 }
 
+bool path_builder_may_migrate(const struct path_builder *builder)
+{
+	return builder->handoffs && builder->preemptions->count;
+}
+
 bool path_builder_is_notable(const struct path_builder *builder, double saving)
 {
 	const struct pacing *pacing = &builder->pacing;
 	double working = (double)pacing->work / (double)max_u64(pacing->work + pacing->waiting, 1);
 
 	return saving * (builder->interrupts ? LEAST_INTERRUPTED_PART : LEAST_SAVED_PART) >
-	       working * (double)totals_cycles(&builder->totals);
+	       working * (double)path_builder_cycles(builder);
 }
 
 void path_builder_note_limits(const struct path_builder *builder, struct notes *notes)
 {
+	if (path_builder_may_migrate(builder))
+		notes_add(notes,
+			  "a change is for the tasks on the cores that they had, and the "
+			  "kernel may put them on others, so the run's length is not predicted");
 	if (path_builder_is_paced(builder))
 		notes_add(notes,
 			  "time sets the pace of this run, so cycles that its work saves become "
 			  "waiting or more work, and the run may get no shorter");
-	else if (builder->interrupts)
+	else if (builder->interrupts && !path_builder_may_migrate(builder))
 		notes_add(notes,
 			  "this run took interrupts, which any change moves, so its length may "
 			  "turn out up to 1%% off");

@@ -1,4 +1,4 @@
-/* Makes one core's replay into paths (path.h), one for each window of WINDOW_INSTRUCTIONS or so. */
+/* Makes a replay into paths (path.h), one for each window of WINDOW_INSTRUCTIONS or so. */
 #ifndef TOOLS_ANALYSIS_WHATIF_PATH_BUILDER_H
 #define TOOLS_ANALYSIS_WHATIF_PATH_BUILDER_H
 
@@ -28,6 +28,7 @@ struct path_builder {
 	/* Of the whole run, skipped windows included: */
 	struct totals totals; /* without idle cycles */
 	uint64_t idle_cycles, interrupts, ticks;
+	uint64_t elapsed, paced_cycles, releases; /* with several cores; see struct run_end */
 	bool translated; /* some code ran at another address than its physical one */
 	struct pacing pacing;
 
@@ -49,10 +50,26 @@ struct path_builder {
 		uint32_t target;
 		bool awaits_slot;
 	} branch;
+	const struct path_code *last_code; /* of the last block, even in an earlier path; or NULL */
+
+	/* With several cores. The members from `handler_bit` to here are the current one's. */
+	struct handoffs *handoffs;
+	uint32_t core_bits;
+	uint64_t first_cycle;
+	bool has_gaps;
+	struct paused_path {
+		uint32_t handler_bit;
+		size_t last_block;
+		struct open_branch branch;
+		const struct path_code *last_code;
+	} paused[MAX_CORES];
 };
 
 bool path_builder_attach(struct path_builder *builder, struct replay *replay, struct error *err);
 void path_builder_free(struct path_builder *builder);
+
+/* After replay_run: what a saving is a share of. With one core, the cycles that are not idle. */
+uint64_t path_builder_cycles(const struct path_builder *builder);
 
 /* After replay_run: the share of the work that is paced (pacing.h). */
 double path_builder_paced_share(const struct path_builder *builder);
@@ -62,6 +79,10 @@ double path_builder_elastic_share(const struct path_builder *builder);
 
 /* Whether enough is paced that a change in the work's cycles is not that in the run's. */
 bool path_builder_is_paced(const struct path_builder *builder);
+
+/* Whether a kernel preempts tasks on several cores, so that in another run they may go elsewhere.
+ */
+bool path_builder_may_migrate(const struct path_builder *builder);
 
 /* Whether a saving is large enough to stand out from what any change does by chance. */
 bool path_builder_is_notable(const struct path_builder *builder, double saving);

@@ -253,10 +253,12 @@ static void time_choices(struct placer *self, struct choices *choices, size_t fi
 static void recheck_choice(const struct placer *self, struct choice *choice)
 {
 	const double cost = startup_cost_of(self, choice);
-	struct gain gain = { .cycles = { choice->saving.value + cost, choice->saving.margin } };
+	struct gain gain = { .cycles = choice->saving };
 
+	gain.cycles.value += cost;
 	rebuild_recheck(self->rebuild, shifts_of(self, choice), &gain);
-	choice->saving = (struct estimate){ gain.cycles.value - cost, gain.cycles.margin };
+	choice->saving = gain.cycles;
+	choice->saving.value -= cost;
 }
 
 static struct choice best_of(const struct choices *choices)

@@ -54,21 +54,24 @@ static void run_trial(void *item)
 {
 	struct rate_trial *trial = item;
 	const struct rates *rates = trial->rates;
+	const bool has_cores = memsys_has_cores(rates->memsys);
 
 	if (trial->is_stopped && rates->builder.pacing.waiting == rates->waiting_timed)
 		return;
 	if (!trial->retimer)
 		trial->retimer = retimer_of(trial);
 	if (rates->twin.ends.count && trial->geometry.sets) {
+		struct retimer *first = has_cores ? retimer_of(trial) : trial->retimer;
 		struct retimer *second = retimer_of(trial);
 
-		trial->interrupts = twin_compare(&rates->twin, &rates->path, trial->retimer, second,
+		trial->interrupts = twin_compare(&rates->twin, &rates->path, first, second,
 						 trial->geometry.level);
-		trial->result = retimer_run(trial->retimer, rates->path.items, 0);
+		trial->result = retimer_run(first, rates->path.items, 0);
+		retimer_destroy(has_cores ? first : NULL);
 		retimer_destroy(second);
-	} else {
-		trial->result = retimer_run(trial->retimer, rates->path.items, rates->path.count);
 	}
+	if (!rates->twin.ends.count || !trial->geometry.sets || has_cores)
+		trial->result = retimer_run_path(trial->retimer, &rates->path, rates->path.items);
 	if (trial->is_last_path) {
 		trial->lines_held = retimer_lines_held(trial->retimer, trial->geometry.level);
 		retimer_destroy(trial->retimer);
@@ -84,7 +87,8 @@ static void run_trials(struct rates *self, bool is_last_path)
 		twin_make(&self->twin, &self->path, &self->builder.codes);
 	self->had_twin |= self->twin.ends.count != 0;
 	jobs_run(run_trial, self->trials.items, sizeof(*self->trials.items), self->trials.count);
-	self->path.count = self->windows = 0;
+	path_clear(&self->path);
+	self->windows = 0;
 	self->waiting_timed = self->builder.pacing.waiting;
 	twin_free(&self->twin);
 }
@@ -119,10 +123,11 @@ static void start_streaming(struct rates *self)
 
 	choose_trials(self, streamed_geometries(self));
 	run_trials(self, false);
-	vector_free(&self->path);
+	path_free(&self->path);
 	self->is_streaming = true;
 	own = self->trials.items;
 	own->is_stopped = timing_is_on(&self->memsys->timing) && !builder->translated &&
+			  !memsys_has_cores(self->memsys) &&
 			  own->result.cycles + builder->idle_cycles == builder->window_cycle;
 }
 
@@ -181,6 +186,16 @@ static struct retimed recorded_result(const struct rates *self)
 						   : self->trials.items[0].result;
 }
 
+static uint64_t recorded_cycles(const struct rates *self)
+{
+	if (!memsys_has_cores(self->memsys))
+		return recorded_result(self).cycles + self->builder.idle_cycles;
+	return self->builder.elapsed +
+	       (timing_is_on(&self->memsys->timing)
+			? 0
+			: (uint64_t)self->trials.items[0].result.lateness[ASSUME_SAME_ORDER]);
+}
+
 /* A recording of a part of a run begins with full caches, so each line may be one miss off. */
 static bool check_reproduced(const struct rates *self, enum cache_level level, struct error *err)
 {
@@ -188,7 +203,8 @@ static bool check_reproduced(const struct rates *self, enum cache_level level, s
 	uint64_t counted = recorded_result(self).misses[level];
 	uint64_t retimed = self->trials.items[0].result.misses[level];
 
-	return max_u64(counted, retimed) - min_u64(counted, retimed) <=
+	return memsys_has_cores(self->memsys) ||
+	       max_u64(counted, retimed) - min_u64(counted, retimed) <=
 		       counted / ACCURATE_PART + (uint64_t)own.sets * own.ways ||
 	       fail(err,
 		    "no other %s is predicted, because the recording accounts for %" PRIu64
@@ -197,18 +213,25 @@ static bool check_reproduced(const struct rates *self, enum cache_level level, s
 }
 
 static void add_row(struct rates *self, const struct geometry *geometry, uint64_t misses,
-		    bool has_misses, int64_t change)
+		    bool has_misses, struct estimate estimate)
 {
+	const int64_t change = round_real(estimate.value);
 	const struct totals *totals = &self->builder.totals;
 	struct geometry own = geometry_of(&self->recorded.timing, geometry->level);
-	uint64_t cycles = recorded_result(self).cycles + self->builder.idle_cycles;
+	uint64_t cycles = recorded_cycles(self);
 	uint64_t accesses[LEVEL_COUNT] = { totals->instructions, totals->reads + totals->writes };
 	double absorbed = fabs((double)change) * path_builder_paced_share(&self->builder);
-	bool has_cycles = absorbed * CYCLES_PART <= (double)cycles + (double)change;
+	bool has_change = estimate.margin * ACCURATE_PART <= (double)cycles + (double)change;
+	bool has_cycles = has_change && absorbed * CYCLES_PART <= (double)cycles + (double)change;
+	bool is_recorded = geometries_are_equal(geometry, &own);
 
-	must_push(&self->rows, (struct rate){ *geometry, geometries_are_equal(geometry, &own),
-					      accesses[geometry->level], misses, has_misses,
-					      has_cycles, cycles + (uint64_t)change, change });
+	if (!has_change)
+		notes_add(&self->notes, "some cycles are left out, as %s", estimate.doubt);
+	if (path_builder_may_migrate(&self->builder))
+		has_cycles = is_recorded;
+	must_push(&self->rows, (struct rate){ *geometry, is_recorded, accesses[geometry->level],
+					      misses, has_misses, has_cycles, has_change,
+					      estimate.margin, cycles + (uint64_t)change, change });
 }
 
 /* Waits, and work that fills time, go round another number of times. */
@@ -243,6 +266,16 @@ static double margin_for_preemptions(const struct rates *self, const struct rate
 	       (double)unseen / geometry->line_bytes;
 }
 
+static struct estimate misses_on_path(const struct rates *self, const struct rate_trial *trial)
+{
+	const enum cache_level level = trial->geometry.level;
+
+	if (!memsys_has_cores(self->memsys))
+		return (struct estimate){ .value = (double)trial->result.misses[level] };
+	return misses_of_cores(&self->trials.items[0].result, &trial->result, level,
+			       recorded_result(self).misses[level]);
+}
+
 /*
  * Ticks change in number as the run's length does, and their misses with them. Other interrupts may
  * or may not. Three standard deviations are allowed for the places where they come.
@@ -251,14 +284,19 @@ static bool predict_misses(const struct rates *self, const struct rate_trial *tr
 			   uint64_t *predicted)
 {
 	const struct path_builder *builder = &self->builder;
-	const double misses = (double)trial->result.misses[trial->geometry.level];
-	const double growth = (double)change * (1 - path_builder_paced_share(builder)) /
-			      max_real((double)recorded_result(self).cycles, 1);
+	const struct estimate on_path = misses_on_path(self, trial);
+	const double misses = on_path.value;
+	const double growth =
+		(double)change * (1 - path_builder_paced_share(builder)) /
+		max_real((double)(memsys_has_cores(self->memsys) ? recorded_cycles(self)
+								 : recorded_result(self).cycles),
+			 1);
 	const double of_ticks = (double)builder->ticks / (double)max_u64(builder->interrupts, 1);
 	const double added = trial->interrupts.share * misses * growth;
 	const double pacing = margin_for_pacing(self, trial, misses, change);
 	const double margin = fabs(added) * (1 - of_ticks + 1.0 / CORRECTION_PART) +
-			      3 * sqrt(trial->interrupts.variance * misses) + pacing;
+			      3 * sqrt(trial->interrupts.variance * misses) + pacing +
+			      on_path.margin;
 
 	*predicted = (uint64_t)round_real(max_real(misses + added * of_ticks, 0));
 	if (!builder->preemptions->count)
@@ -267,22 +305,17 @@ static bool predict_misses(const struct rates *self, const struct rate_trial *tr
 	       (margin + margin_for_preemptions(self, trial, misses)) * PREEMPTED_PART <= misses;
 }
 
-static int64_t change_of(const struct rates *self, const struct rate_trial *trial)
+static struct estimate change_of(const struct rates *self, const struct rate_trial *trial)
 {
-	const struct rate_trial *own = self->trials.items;
-	uint64_t after = working_cycles(&trial->result);
-
-	return round_real(path_builder_whole_change(
-		&self->builder, (double)(int64_t)(after - working_cycles(&own->result)),
-		(double)trial->result.in_ticks));
+	return run_change(&self->builder, &self->trials.items[0].result, &trial->result);
 }
 
 static bool add_trial(struct rates *self, const struct rate_trial *trial, struct error *err)
 {
 	const struct geometry *geometry = &trial->geometry;
-	int64_t change = change_of(self, trial);
+	struct estimate change = change_of(self, trial);
 	uint64_t misses;
-	bool has_misses = predict_misses(self, trial, change, &misses);
+	bool has_misses = predict_misses(self, trial, round_real(change.value), &misses);
 
 	if (!steering_allows(&self->steering, geometry, err) ||
 	    !check_reproduced(self, geometry->level, err))
@@ -290,8 +323,8 @@ static bool add_trial(struct rates *self, const struct rate_trial *trial, struct
 	if (!has_misses)
 		notes_add(&self->notes,
 			  "misses that depend too much on when things happen are left out");
-	add_row(self, geometry, misses, has_misses,
-		change + steering_clearing_change(&self->steering, geometry));
+	change.value += (double)steering_clearing_change(&self->steering, geometry);
+	add_row(self, geometry, misses, has_misses, change);
 	return true;
 }
 
@@ -341,15 +374,23 @@ static void note_limits(struct rates *self)
 	if (!timing_is_on(&self->memsys->timing))
 		notes_add(&self->notes,
 			  "the recording has no timing, so the figures are those of mor1kx");
-	if (path_builder_is_paced(&self->builder))
+	if (path_builder_is_paced(&self->builder) || path_builder_may_migrate(&self->builder))
 		path_builder_note_limits(&self->builder, &self->notes);
 	if (steering_by_time(&self->steering, &reason))
 		notes_add(&self->notes, "%s", reason.message);
-	else if (counted != retimed)
+	else if (counted != retimed && !memsys_has_cores(self->memsys))
 		notes_add(&self->notes,
 			  "the recording accounts for %" PRIu64 " of the run's %" PRIu64
 			  " cycles, so the changes are not exact",
 			  retimed, counted);
+}
+
+/* Against that of one core. Cores that share a bus go by single instructions. */
+static uint32_t cost_of_window(const struct rates *self)
+{
+	if (!memsys_has_cores(self->memsys))
+		return 1;
+	return self->recorded.timing.arbiter == ARBITER_NONE ? 4 : 16;
 }
 
 bool rates_finish(struct rates *rates, struct error *err)
@@ -357,7 +398,7 @@ bool rates_finish(struct rates *rates, struct error *err)
 	if (!rates->is_streaming)
 		choose_trials(rates,
 			      (rates->request.is_brief ? BRIEF_BUDGET_WINDOWS : BUDGET_WINDOWS) /
-				      max_u64(rates->windows, 1));
+				      (max_u64(rates->windows, 1) * cost_of_window(rates)));
 	run_trials(rates, true);
 	if (rates->trials.items[0].is_stopped) {
 		struct retimed *own = &rates->trials.items[0].result;
@@ -367,15 +408,21 @@ bool rates_finish(struct rates *rates, struct error *err)
 		own->waiting = waiting;
 	}
 	rates->steering.reads_devices = rates->builder.pacing.reads_devices;
-	vector_free(&rates->path);
+	path_free(&rates->path);
 	for (enum cache_level level = 0; level < LEVEL_COUNT; level++) {
 		struct geometry own = geometry_of(&rates->recorded.timing, level);
 
 		if (own.sets)
-			add_row(rates, &own, recorded_result(rates).misses[level], true, 0);
+			add_row(rates, &own, recorded_result(rates).misses[level], true,
+				(struct estimate){ 0 });
 	}
-	if (rates->left_off)
-		rates->turning_on = change_of(rates, vector_last(&rates->trials));
+	if (rates->left_off) {
+		const struct estimate change = change_of(rates, vector_last(&rates->trials));
+
+		rates->turning_on = saving_is_certain(-change.value, change.margin)
+					    ? round_real(change.value)
+					    : 0;
+	}
 	for (size_t i = 1; i < rates->trials.count - (rates->left_off != 0); i++) {
 		if (add_trial(rates, &rates->trials.items[i], err))
 			continue;
@@ -395,6 +442,6 @@ void rates_free(struct rates *rates)
 	vector_free(&rates->trials);
 	notes_free(&rates->notes);
 	vector_free(&rates->rows);
-	vector_free(&rates->path);
+	path_free(&rates->path);
 	path_builder_free(&rates->builder);
 }

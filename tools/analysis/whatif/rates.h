@@ -6,7 +6,7 @@
 #define TOOLS_ANALYSIS_WHATIF_RATES_H
 
 #include "tools/analysis/whatif/notes.h"
-#include "tools/analysis/whatif/path_builder.h"
+#include "tools/analysis/whatif/run_change.h"
 #include "tools/analysis/whatif/steering.h"
 #include "tools/analysis/whatif/twin.h"
 
@@ -15,7 +15,9 @@ struct rate {
 	bool is_recorded;
 	uint64_t accesses, misses; /* the accesses of the L2 are not known */
 	bool has_misses;	   /* false if they depend too much on when things happen */
-	bool has_cycles;	   /* false if time sets the pace */
+	bool has_cycles;	   /* false if time or a scheduler sets the pace */
+	bool has_change;	   /* false if it depends too much on how several cores meet */
+	double margin;		   /* of the change, for that */
 	uint64_t cycles;
 	int64_t change; /* in the cycles of the recorded work */
 };

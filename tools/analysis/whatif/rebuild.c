@@ -4,10 +4,10 @@
 
 #include "cpu/timing/model.h"
 #include "tools/analysis/whatif/recheck.h"
+#include "tools/analysis/whatif/run_change.h"
 
-/* A saving's margin must be under a tenth, and one of over a fifteenth is worth a second reading.
- */
-enum { MARGIN_PART = 10, RECHECKED_PART = 15 };
+/* A margin of over a fifteenth of the saving is worth a second reading. */
+enum { RECHECKED_PART = 15 };
 
 bool rebuild_is_possible(struct replay *replay, struct error *err)
 {
@@ -15,8 +15,7 @@ bool rebuild_is_possible(struct replay *replay, struct error *err)
 	struct memsys memsys;
 
 	if (!recording_require_addresses(recording, err) ||
-	    !memsys_read(&memsys, replay->context, err) || !memsys_require_one_core(&memsys, err) ||
-	    !recording_load_image(recording, err))
+	    !memsys_read(&memsys, replay->context, err) || !recording_load_image(recording, err))
 		return false;
 	if (!timing_is_on(&memsys.timing))
 		return fail(err,
@@ -84,7 +83,7 @@ void rebuild_prepare(struct rebuild *rebuild)
 	trials_run(trials, count);
 	rebuild->whole = trials[0];
 	rebuild->searched = trials[count - 1];
-	rebuild->cycles = totals_cycles(&sample->builder.totals);
+	rebuild->cycles = path_builder_cycles(&sample->builder);
 }
 
 struct trial rebuild_trial(const struct rebuild *rebuild, const struct trial *like)
@@ -97,7 +96,8 @@ void rebuild_recheck(const struct rebuild *rebuild, uint32_t *shifts, struct gai
 	struct trial trial = rebuild_trial(rebuild, &rebuild->whole);
 
 	trial.shifts = shifts;
-	if (path_builder_is_notable(&rebuild->sample.builder, gain->cycles.value) &&
+	if (rebuild->sample.doublings &&
+	    path_builder_is_notable(&rebuild->sample.builder, gain->cycles.value) &&
 	    gain->cycles.margin * RECHECKED_PART > gain->cycles.value)
 		recheck(rebuild->replay->recording, &trial, gain);
 	free(shifts);
@@ -105,17 +105,21 @@ void rebuild_recheck(const struct rebuild *rebuild, uint32_t *shifts, struct gai
 
 bool rebuild_accepts(const struct rebuild *rebuild, struct estimate saving, struct notes *notes)
 {
-	if (!path_builder_is_notable(&rebuild->sample.builder, saving.value))
+	if (!path_builder_is_notable(&rebuild->sample.builder,
+				     saving.value + (saving.doubt ? saving.margin : 0)))
 		return false;
-	if (saving.margin * MARGIN_PART >= saving.value) {
-		notes_add(
-			notes,
-			"a saving of %.0f cycles, give or take %.0f, is not advised, as the run is "
-			"too long and uneven to tell; record a part of it, with --record-from and "
-			"--record-until",
-			saving.value, saving.margin);
+	if (!saving_is_certain(saving.value, saving.margin)) {
+		notes_add(notes,
+			  "a saving of %.0f cycles, give or take %.0f, is not advised, as %s",
+			  saving.value, saving.margin,
+			  saving.doubt
+				  ? saving.doubt
+				  : "the run is too long and uneven to tell; record a part of it, "
+				    "with --record-from and --record-until");
 		return false;
 	}
+	if (!path_builder_is_notable(&rebuild->sample.builder, saving.value))
+		return false;
 	path_builder_note_limits(&rebuild->sample.builder, notes);
 	return true;
 }

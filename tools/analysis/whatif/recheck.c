@@ -30,7 +30,8 @@ static void time_both(struct second_pass *pass)
 	struct timed_build *builds[] = { &pass->before, &pass->after };
 
 	jobs_run(time_build, builds, sizeof(struct timed_build *), ARRAY_LENGTH(builds));
-	pass->excerpt.path.count = pass->windows = 0;
+	path_clear(&pass->excerpt.path);
+	pass->windows = 0;
 }
 
 static struct path *open_window(void *self)
@@ -62,21 +63,12 @@ static bool time_all(struct recording *recording, const struct trial *trial, str
 	       replay_run(replay, &ignored) &&
 	       pass.builder.totals.instructions == first->totals.instructions;
 	if (done) {
-		const struct retimed *before = &pass.before.result, *after = &pass.after.result;
-
 		time_both(&pass);
-		*gain = (struct gain){
-			{ path_builder_whole_change(first,
-						    (double)working_cycles(before) -
-							    (double)working_cycles(after),
-						    (double)after->in_ticks),
-			  0 },
-			(double)before->misses[LEVEL_ICACHE] - (double)after->misses[LEVEL_ICACHE]
-		};
+		*gain = whole_gain(first, &pass.before.result, &pass.after.result);
 	}
 	trial_run_destroy(pass.before.run);
 	trial_run_destroy(pass.after.run);
-	vector_free(&pass.excerpt.path);
+	path_free(&pass.excerpt.path);
 	path_builder_free(&pass.builder);
 	replay_destroy(replay);
 	return done;

@@ -1,5 +1,6 @@
 #include "cpu/timing/responses.h"
 #include "tools/analysis/common/alloc.h"
+#include "tools/analysis/whatif/retime_cores.h"
 #include "tools/analysis/whatif/retimer.h"
 
 /* A memo that outgrows MOST_MEMO_BYTES starts afresh. */
@@ -13,6 +14,9 @@ void retimed_add(struct retimed *sum, const struct retimed *more, int sign)
 	sum->cycles += times * more->cycles;
 	sum->waiting += times * more->waiting;
 	sum->in_ticks += times * more->in_ticks;
+	sum->snoops += times * more->snoops;
+	for (enum assumption i = 0; i < ASSUMPTION_COUNT; i++)
+		sum->lateness[i] += sign * more->lateness[i];
 	for (enum cache_level level = 0; level < LEVEL_COUNT; level++) {
 		sum->misses[level] += times * more->misses[level];
 		sum->waiting_misses[level] += times * more->waiting_misses[level];
@@ -79,7 +83,8 @@ static void add_region(struct bus *bus, const struct recorded_region *region)
 		};
 }
 
-struct retimer *retimer_create(const struct retimer_setup *setup, const struct path_codes *codes)
+struct retimer *retimer_create_core(const struct retimer_setup *setup,
+				    const struct path_codes *codes)
 {
 	struct retimer *self = must_calloc(1, sizeof(*self));
 	struct pipeline pipeline;
@@ -97,10 +102,23 @@ struct retimer *retimer_create(const struct retimer_setup *setup, const struct p
 	return self;
 }
 
+struct retimer *retimer_create(const struct retimer_setup *setup, const struct path_codes *codes)
+{
+	struct retimer *self;
+
+	if (setup->context->core_count == 1)
+		return retimer_create_core(setup, codes);
+	self = must_calloc(1, sizeof(*self));
+	self->cores = cores_create(setup, codes);
+	return self;
+}
+
 void retimer_destroy(struct retimer *retimer)
 {
 	if (!retimer)
 		return;
+	if (retimer->cores)
+		cores_destroy(retimer->cores);
 	timed_memory_free(&retimer->memory);
 	intern_clear(&retimer->states);
 	vector_free(&retimer->nodes);
@@ -117,6 +135,8 @@ uint32_t retimer_lines_held(const struct retimer *retimer, enum cache_level leve
 		level == LEVEL_ICACHE ? &retimer->memory.icache : &retimer->memory.dcache;
 	uint32_t held = 0;
 
+	if (retimer->cores)
+		return cores_lines_held(retimer->cores, level);
 	for (uint32_t i = 0; level != LEVEL_L2 && i < cache->sets * cache->ways; i++)
 		held += cache->lines[i] != CACHE_NO_LINE;
 	return held;
@@ -213,6 +233,11 @@ static ALWAYS_INLINE void count_leaf(struct retimer *self, const struct memo_nod
 	} else {
 		self->totals.in_ticks += leaf->cycles;
 	}
+}
+
+void retimer_count_leaf(struct retimer *retimer, const struct memo_node *leaf, uint32_t step)
+{
+	count_leaf(retimer, leaf, step);
 }
 
 static void learn(struct retimer *self, const uint32_t *step, size_t answered)
@@ -321,13 +346,32 @@ static ALWAYS_INLINE const uint32_t *run_step(struct retimer *self, const uint32
 	return next;
 }
 
-struct retimed retimer_run(struct retimer *retimer, const uint32_t *steps, size_t count)
+void retimer_see_new_codes(struct retimer *retimer)
 {
 	if (retimer->word_changes != retimer->codes->word_changes)
 		restart_memo(retimer);
 	retimer->word_changes = retimer->codes->word_changes;
 	must_extend(&retimer->last_roots, 2 * retimer->codes->all.count);
+}
+
+void retimer_run_step(struct retimer *retimer, const uint32_t *step)
+{
+	run_step(retimer, step, step);
+}
+
+struct retimed retimer_run(struct retimer *retimer, const uint32_t *steps, size_t count)
+{
+	if (retimer->cores)
+		return cores_run_as_recorded(retimer->cores, steps, count);
+	retimer_see_new_codes(retimer);
 	for (const uint32_t *step = steps; (size_t)(step - steps) < count;)
 		step = run_step(retimer, step, steps + count);
 	return retimer->totals;
+}
+
+struct retimed retimer_run_path(struct retimer *retimer, const struct path *path,
+				const uint32_t *steps)
+{
+	return retimer->cores ? cores_run_in_time(retimer->cores, path, steps)
+			      : retimer_run(retimer, steps, path->count);
 }

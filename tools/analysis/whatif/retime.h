@@ -10,12 +10,24 @@
 
 enum cache_level { LEVEL_ICACHE, LEVEL_DCACHE, LEVEL_L2, LEVEL_COUNT };
 
+/* Of what several cores would do in another timing: */
+enum assumption {
+	ASSUME_SAME_ORDER, /* each load comes after the store that it read */
+	ASSUME_ANY_ORDER,  /* only what a core is seen to wait for holds it up */
+	ASSUMPTION_COUNT
+};
+
+/* Sums over the cores. */
 struct retimed {
 	uint64_t instructions;
 	uint64_t cycles;   /* without idle ones */
 	uint64_t waiting;  /* those of the cycles that STEP_WAITS marks */
 	uint64_t in_ticks; /* and STEP_IN_TICK */
 	uint64_t misses[LEVEL_COUNT], waiting_misses[LEVEL_COUNT];
+
+	/* With several cores: */
+	uint64_t snoops;		    /* the lines that they took from each other */
+	int64_t lateness[ASSUMPTION_COUNT]; /* of the run's end, against the recording's */
 };
 
 /* The cycles that a faster machine can save: a loop that waits would only go round more often. */
@@ -54,7 +66,17 @@ void retimer_destroy(struct retimer *retimer);
 /* How many lines the I-cache or D-cache holds now. */
 uint32_t retimer_lines_held(const struct retimer *retimer, enum cache_level level);
 
-/* Goes on with these words of a path, and returns the totals so far. */
+/*
+ * Goes on with these words of a path, and returns the totals so far. Several cores run them in the
+ * recorded order, and do not contend for the bus.
+ */
 struct retimed retimer_run(struct retimer *retimer, const uint32_t *steps, size_t count);
+
+/*
+ * The same for a run that is given whole, one path after another, and whose cores run in the order
+ * of their new times. Their totals lag until EVENT_END. `steps` are the path's, or a changed copy.
+ */
+struct retimed retimer_run_path(struct retimer *retimer, const struct path *path,
+				const uint32_t *steps);
 
 #endif

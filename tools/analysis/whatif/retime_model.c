@@ -215,3 +215,26 @@ void retimer_run_model(struct retimer *retimer, const uint32_t *step, size_t ans
 	leaf.state = retimer_intern_state(retimer, &pipeline);
 	must_push(&retimer->trail, leaf);
 }
+
+uint32_t retimer_run_insn(struct retimer *retimer, const uint32_t *step, struct insn_cursor *cursor,
+			  struct pipeline *pipeline, struct tenure_log *tenures)
+{
+	struct model_run run = { { request_data, request_at },
+				 retimer,
+				 step_code(retimer->codes, *step),
+				 step + 1,
+				 .operand = cursor->operand };
+	struct memo_node leaf = { NODE_LEAF, .instructions = 1, .state = retimer->state };
+	struct timed_insn timed;
+	struct cost cost;
+
+	retimer->trail.count = 0;
+	describe(&run, cursor->insn, *step & STEP_TAKEN, &timed);
+	timed.tenures = tenures;
+	pipeline_step(&retimer->setup.timing, pipeline, &timed, &run.probe, &cost);
+	cursor->operand += run.code->insns[cursor->insn++].access != 0;
+	leaf.cycles = cost_cycles(&cost);
+	leaf.misses = pack_misses(&cost);
+	retimer_count_leaf(retimer, &leaf, *step);
+	return leaf.cycles;
+}

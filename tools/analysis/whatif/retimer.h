@@ -48,6 +48,7 @@ struct memo_root {
 };
 
 struct retimer {
+	struct retimed_cores *cores; /* if there are several, and then nothing else is used */
 	struct retimer_setup setup;
 	const struct path_codes *codes;
 	struct bus bus;
@@ -66,6 +67,29 @@ struct retimer {
 	VECTOR(uint32_t) responses;	/* of the current walk; has room for the longest */
 	VECTOR(struct memo_node) trail; /* see retimer_run_model */
 };
+
+/* A retimer of one core, however many the recording has. */
+struct retimer *retimer_create_core(const struct retimer_setup *setup,
+				    const struct path_codes *codes);
+
+/* Call the first whenever codes may have been added. */
+void retimer_see_new_codes(struct retimer *retimer);
+void retimer_run_step(struct retimer *retimer, const uint32_t *step);
+
+/* Adds a leaf's cost to the totals, and takes its state. */
+void retimer_count_leaf(struct retimer *retimer, const struct memo_node *leaf, uint32_t step);
+
+/* A place in a step. */
+struct insn_cursor {
+	uint32_t insn, operand;
+};
+
+/*
+ * Runs one instruction of a block, on a pipeline that is not the retimer's, and moves the cursor
+ * on. Returns its cycles. `tenures` may be NULL.
+ */
+uint32_t retimer_run_insn(struct retimer *retimer, const uint32_t *step, struct insn_cursor *cursor,
+			  struct pipeline *pipeline, struct tenure_log *tenures);
 
 uint32_t retimer_intern_state(struct retimer *retimer, const struct pipeline *pipeline);
 struct pipeline retimer_pipeline(const struct retimer *retimer);

@@ -2,7 +2,7 @@
 
 static void free_excerpt(struct excerpt *excerpt)
 {
-	vector_free(&excerpt->path);
+	path_free(&excerpt->path);
 	vector_free(&excerpt->typed);
 }
 

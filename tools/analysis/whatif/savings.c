@@ -107,7 +107,8 @@ static void add_cache(struct savings *self, enum cache_level level)
 
 	for (const struct rate *at = rates->rows.items; at < vector_end(&rates->rows); at++)
 		if (at->geometry.level == level && geometry_bytes(&at->geometry) <= most_bytes &&
-		    at->change < (best ? best->change : 0))
+		    at->change < (best ? best->change : 0) &&
+		    saving_is_certain((double)-at->change, at->margin))
 			best = at;
 	if (!best || !path_builder_is_notable(&rates->builder, (double)-best->change))
 		return;
@@ -268,7 +269,7 @@ static void list_savings(struct savings *self)
 
 static void fill_table(const struct savings *self, struct table *table)
 {
-	uint64_t cycles = totals_cycles(&self->caches->rates.builder.totals);
+	uint64_t cycles = path_builder_cycles(&self->caches->rates.builder);
 
 	table->name = "savings";
 	table_add_fact(table, "paced_by_time", 0, cell_flag(caches_is_paced(self->caches)));

@@ -39,9 +39,11 @@ static void note_use(struct startup *startup, uint32_t address)
 static void watch_uses(struct startup *startup, const struct replay_step *step)
 {
 	const struct trace_block *block = &step->code->block;
+	const bool was_starting = startup->starting;
 
 	note_use(startup, block->pc);
-	for (uint32_t i = 0, access = 0; startup->starting && i < block->insn_count; i++) {
+	for (uint32_t i = 0, access = 0; startup->starting == was_starting && i < block->insn_count;
+	     i++) {
 		uint32_t address = block->accesses[i] ? step->accesses[access++].address : 0;
 
 		if (block->accesses[i] & ACCESS_READ)
@@ -61,14 +63,17 @@ static uint64_t cycles_without_stores(const struct chunk *chunk, const struct re
 	       (cost.reads ? 0 : cost.cycles[CAUSE_DMISS] + cost.cycles[CAUSE_DBUS]);
 }
 
-static void watch_filling(struct fill_loop *loop, const struct chunk *chunk,
+static void watch_filling(struct fill_loop *loop, const struct replay *replay,
 			  const struct replay_step *step)
 {
 	const struct trace_block *code = &step->code->block;
 	bool has_begun = loop->bytes;
 
+	if (has_begun && replay->core != loop->core)
+		return;
+	loop->core = replay->core;
 	if (has_begun)
-		loop->cycles += cycles_without_stores(chunk, step);
+		loop->cycles += cycles_without_stores(replay->chunk, step);
 	for (uint32_t i = 0, access = 0; i < code->insn_count; i++) {
 		uint32_t address = code->accesses[i] ? step->accesses[access++].address : 0;
 
@@ -98,12 +103,13 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 		if (!startup->has_begun)
 			startup->first_pc = step.code->block.pc;
 		startup->has_begun = true;
-		if (startup->starting)
+		if (startup->starting ||
+		    (startup->copying.watching && startup->replay->core != startup->copying.core))
 			watch_uses(startup, &step);
 		if (startup->copying.watching)
-			watch_filling(&startup->copying, chunk, &step);
+			watch_filling(&startup->copying, startup->replay, &step);
 		if (startup->clearing.watching)
-			watch_filling(&startup->clearing, chunk, &step);
+			watch_filling(&startup->clearing, startup->replay, &step);
 	}
 	return range.end;
 }

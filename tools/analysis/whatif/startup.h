@@ -9,6 +9,7 @@
 struct fill_loop {
 	const struct linked_section *section; /* or NULL */
 	bool watching;
+	uint32_t core;		     /* that runs it */
 	uint32_t bytes, first_bytes; /* so far, and by the first block */
 	uint64_t cycles,
 		cycles_at_last_store; /* since that block, without waiting for the stores */
@@ -21,7 +22,8 @@ struct startup {
 
 	/*
 	 * Start-up lasts until the first store to a section that is loaded elsewhere. What it uses
-	 * cannot move, since it would be needed before it has been copied.
+	 * cannot move, since it would be needed before it has been copied. Nor can what other cores
+	 * use until the copy is complete.
 	 */
 	bool starting;
 	bool *uses; /* by unit */

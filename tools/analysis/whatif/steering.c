@@ -49,7 +49,8 @@ static uint32_t see_steps(void *context, const struct block_batch *batch, struct
 
 	self->flags = batch_step(batch, self->replay->chunk, range.end - 1).code->block.flags;
 	for (enum side side = 0; side < SIDE_COUNT; side++)
-		self->caches[side].was_on |= (self->flags & enabling_flags[side]) != 0;
+		self->caches[side].was_on |= (self->flags & enabling_flags[side] ? 1U : 0)
+					     << self->replay->core;
 	return range.end;
 }
 
@@ -57,9 +58,10 @@ static uint32_t see_steps(void *context, const struct block_batch *batch, struct
  * A burst that spans just one way, or all, clears the cache. With the DMMU on it may as well be
  * flushing a page of that size, unless it starts at 0.
  */
-static void end_burst(struct cache_steering *cache, const struct cache_config *config)
+static void end_burst(struct cache_steering *cache, const struct cache_config *config,
+		      uint32_t core)
 {
-	const struct burst *burst = &cache->burst;
+	const struct burst *burst = &cache->bursts[core];
 	uint64_t stride = (uint64_t)llabs((int32_t)burst->stride), span = stride * burst->count;
 	uint64_t way_bytes = (uint64_t)config->sets * config->line_bytes;
 	bool clears = (span == way_bytes || span == way_bytes * config->ways) &&
@@ -74,7 +76,7 @@ static void end_burst(struct cache_steering *cache, const struct cache_config *c
 		return;
 	}
 	cycles = (double)(burst->last_cycle - burst->second_cycle) / (burst->count - 2);
-	if (clears && stride == config->line_bytes)
+	if (clears && !core && stride == config->line_bytes)
 		*(span == way_bytes ? &cache->cycles_for_a_set : &cache->cycles_for_a_line) +=
 			cycles;
 }
@@ -82,16 +84,16 @@ static void end_burst(struct cache_steering *cache, const struct cache_config *c
 static void see_invalidation(struct steering *self, enum side side, uint32_t address)
 {
 	struct cache_steering *cache = &self->caches[side];
-	struct burst *burst = &cache->burst;
+	struct burst *burst = &cache->bursts[self->replay->core];
+	const bool was_on = cache->was_on >> self->replay->core & 1;
 
 	if (burst->count == 1 && address != burst->last &&
 	    llabs((int32_t)(address - burst->last)) <= MOST_LINE_BYTES)
 		burst->stride = address - burst->last;
-	if (!burst->stride || address != burst->last + burst->stride ||
-	    burst->is_early == cache->was_on) {
-		end_burst(cache, memsys_cache(self->memsys, side));
+	if (!burst->stride || address != burst->last + burst->stride || burst->is_early == was_on) {
+		end_burst(cache, memsys_cache(self->memsys, side), self->replay->core);
 		*burst = (struct burst){ .first = address,
-					 .is_early = !cache->was_on,
+					 .is_early = !was_on,
 					 .is_mapped = self->flags & BLOCK_DMMU };
 	}
 	if (++burst->count == 2)
@@ -116,7 +118,8 @@ static void finish(void *context)
 	struct steering *self = context;
 
 	for (enum side side = 0; side < SIDE_COUNT; side++)
-		end_burst(&self->caches[side], memsys_cache(self->memsys, side));
+		for (uint32_t core = 0; core < MAX_CORES; core++)
+			end_burst(&self->caches[side], memsys_cache(self->memsys, side), core);
 }
 
 bool steering_attach(struct steering *steering, struct replay *replay, struct error *err)

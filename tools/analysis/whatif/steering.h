@@ -10,7 +10,7 @@
 
 struct cache_steering {
 	bool reads_geometry; /* the guest has, or may have, read ICCFGR or DCCFGR */
-	bool was_on;
+	uint32_t was_on;     /* a bit for each core */
 
 	/* The latest invalidations, whose addresses are evenly spaced: */
 	struct burst {
@@ -18,9 +18,9 @@ struct cache_steering {
 		uint64_t second_cycle, last_cycle; /* the first round may miss in the I-cache */
 		bool is_early;			   /* the cache had not been on yet */
 		bool is_mapped;
-	} burst;
+	} bursts[MAX_CORES];
 
-	/* Of the loops that clear the cache before it is first on, by what they count: */
+	/* Of core 0's loops that clear the cache before it is first on, by what they count: */
 	double cycles_for_a_set, cycles_for_a_line;
 
 	bool clears_later; /* such a loop runs once the cache has been on */

@@ -2,7 +2,9 @@
 
 #include "cpu/isa/decode.h"
 #include "cpu/isa/spr.h"
+#include "support/base/real.h"
 #include "tools/analysis/whatif/jobs.h"
+#include "tools/analysis/whatif/run_change.h"
 
 enum { JUMP_FIELD = (1 << 26) - 1 };
 
@@ -28,6 +30,8 @@ struct trial_run {
 	struct path copy;
 	const struct excerpt *excerpt;
 	bool is_counting;
+	bool is_whole;			  /* its excerpts will be all of the run */
+	struct retimed totals;		  /* so far, if so */
 	uint32_t running, loaded, stored; /* the units that were last used */
 };
 
@@ -182,8 +186,10 @@ struct trial_run *trial_run_create(const struct trial *trial, const struct path_
 
 	run->trial = trial;
 	run->originals = codes;
+	run->is_whole = true;
 	if (trial->cycles_of[SIDE_CODE] || trial->cycles_of[SIDE_DATA]) {
 		setup.charge = charge;
+		run->is_whole = false;
 		run->loaded = run->stored = (uint32_t)trial->layout->units.count;
 	}
 	run->retimer = retimer_create(&setup, &run->codes);
@@ -209,6 +215,12 @@ struct retimed trial_run_excerpt(struct trial_run *run, const struct excerpt *ex
 		move_code(run, run->originals->all.items[run->moved.count]);
 	run->excerpt = excerpt;
 	copy_excerpt(run);
+	if (run->is_whole) {
+		warm = run->totals;
+		all = run->totals = retimer_run_path(run->retimer, &excerpt->path, run->copy.items);
+		retimed_add(&all, &warm, -1);
+		return all;
+	}
 	run->is_counting = false;
 	warm = retimer_run(run->retimer, run->copy.items, warming);
 	run->is_counting = true;
@@ -223,6 +235,7 @@ static void run_trial(void *item)
 	const struct run_sample *sample = trial->sample;
 	struct trial_run *run = trial_run_create(trial, sample_codes(sample));
 
+	run->is_whole &= times_all(trial);
 	for (uint32_t i = 0; i < sample->count; i += trial->stride)
 		trial->results[i] = trial_run_excerpt(
 			run, &sample->excerpts[i],
@@ -264,21 +277,19 @@ static struct estimate difference(const struct trial *before, const struct trial
 {
 	const struct retimed recorded = retimed_from_totals(&before->sample->builder.totals);
 	struct series saved, known[FIGURES];
-	struct estimate rest = { 0 };
+	struct estimate rest;
 	uint32_t count = 0;
 
 	for (uint32_t i = before->stride; i < before->sample->count; i += before->stride, count++) {
 		saved.values[count] =
 			(double)read(&before->results[i]) - (double)read(&after->results[i]);
-		rest.value += saved.values[count];
 		for (uint32_t figure = 0; figure < FIGURES; figure++)
 			known[figure].values[count] = figure_of(&before->results[i], figure);
 	}
 	for (uint32_t figure = 0; figure < FIGURES; figure++)
 		known[figure].total =
 			figure_of(&recorded, figure) - figure_of(before->results, figure);
-	if (!times_all(before))
-		rest = extrapolate(&saved, known, FIGURES, count);
+	rest = extrapolate(&saved, known, FIGURES, count);
 	rest.value += (double)read(before->results) - (double)read(after->results);
 	return rest;
 }
@@ -288,15 +299,45 @@ static uint64_t imisses_of(const struct retimed *result)
 	return result->misses[LEVEL_ICACHE];
 }
 
+struct gain whole_gain(const struct path_builder *builder, const struct retimed *before,
+		       const struct retimed *after)
+{
+	struct estimate change = run_change(builder, before, after);
+
+	change.value = -change.value;
+	return (struct gain){ change, (double)imisses_of(before) - (double)imisses_of(after) };
+}
+
+static struct retimed totals_of(const struct trial *trial)
+{
+	struct retimed totals = { 0 };
+
+	for (uint32_t i = 0; i < trial->sample->count; i += trial->stride)
+		retimed_add(&totals, &trial->results[i], 1);
+	return totals;
+}
+
+/*
+ * Excerpts do not show which of several cores holds up the others. So the run is taken to shrink as
+ * their work does, with a margin that lets only a search go by that.
+ */
 struct gain trial_gain(const struct trial *before, const struct trial *after)
 {
-	struct gain gain = { difference(before, after, working_cycles),
-			     difference(before, after, imisses_of).value };
-	double in_ticks = 0;
+	const struct path_builder *builder = &after->sample->builder;
+	const struct retimed old = totals_of(before), new = totals_of(after);
+	struct gain gain;
 
-	for (uint32_t i = 0; i < after->sample->count; i += after->stride)
-		in_ticks += (double)after->results[i].in_ticks;
-	gain.cycles.value = path_builder_whole_change(&after->sample->builder, gain.cycles.value,
-						      in_ticks * trial_scale(after));
+	if (times_all(before))
+		return whole_gain(builder, &old, &new);
+	gain = (struct gain){ difference(before, after, working_cycles),
+			      difference(before, after, imisses_of).value };
+	if (memsys_has_cores(builder->memsys)) {
+		gain.cycles.value *=
+			(double)builder->elapsed /
+			max_real((double)working_cycles(&old) * trial_scale(before), 1);
+		gain.cycles.margin = max_real(gain.cycles.value, 0);
+	}
+	gain.cycles.value = path_builder_whole_change(builder, gain.cycles.value,
+						      (double)new.in_ticks *trial_scale(after));
 	return gain;
 }

@@ -41,6 +41,10 @@ struct gain {
 /* The two have one sample and one stride. */
 struct gain trial_gain(const struct trial *before, const struct trial *after);
 
+/* The same, from the totals of two runs over all of the builder's windows. */
+struct gain whole_gain(const struct path_builder *builder, const struct retimed *before,
+		       const struct retimed *after);
+
 /* What a figure of the trial is multiplied by, on average, to hold for the whole run. */
 double trial_scale(const struct trial *trial);
 

@@ -10,8 +10,7 @@ void twin_make(struct twin *twin, const struct path *original, const struct path
 {
 	size_t stride;
 
-	FOR_STEPS(step, original, codes)
-	{
+	FOR_STEPS (step, original, codes) {
 		const struct path_code *code = step_code(codes, *step);
 
 		if (code->kind == CODE_INTERRUPT)

@@ -44,9 +44,10 @@ void working_set_advance(struct working_set *set, uint64_t cycle)
 				lines[line] = merge_pairs(lines[line]);
 		}
 	}
+	set->last_cycle = max_u64(set->last_cycle, cycle);
 	cycle >>= interval_bits(set);
 	set->now_bit = UINT64_C(1) << cycle;
-	set->interval_end = (cycle + 1) << interval_bits(set);
+	set->interval = range_at(cycle << interval_bits(set), UINT64_C(1) << interval_bits(set));
 }
 
 /* Adds each interval's bytes, and returns those of the whole run. */
@@ -70,7 +71,8 @@ void working_set_report(const struct working_set sets[SIDE_COUNT], struct table 
 {
 	const struct working_set *set = &sets[SIDE_CODE];
 	uint64_t bytes[SIDE_COUNT][INTERVALS] = { { 0 } }, overall[SIDE_COUNT];
-	uint32_t intervals = set->now_bit ? log2_u64(set->now_bit) + 1 : 0;
+	uint32_t intervals =
+		set->now_bit ? (uint32_t)(set->last_cycle >> interval_bits(set)) + 1 : 0;
 
 	for (uint32_t side = 0; side < SIDE_COUNT; side++)
 		overall[side] = count_bytes(&sets[side], bytes[side]);

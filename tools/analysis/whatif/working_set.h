@@ -2,6 +2,7 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_WORKING_SET_H
 #define TOOLS_ANALYSIS_WHATIF_WORKING_SET_H
 
+#include "support/base/range.h"
 #include "tools/analysis/common/table.h"
 #include "tools/analysis/whatif/memsys.h"
 
@@ -13,7 +14,8 @@ enum { WORKING_LINE_BYTES = 32, WORKING_LINES = PAGE_BYTES / WORKING_LINE_BYTES 
  */
 struct working_set {
 	uint64_t now_bit;
-	uint64_t interval_end; /* in cycles */
+	struct range interval; /* in cycles */
+	uint64_t last_cycle;   /* that it has been moved to; with several cores, time may go back */
 	uint32_t doublings;
 	VECTOR(struct working_page *) pages; /* those of `page_at` that exist */
 	struct working_page {
@@ -23,7 +25,7 @@ struct working_set {
 
 void working_set_free(struct working_set *set);
 
-/* Moves to the interval of `cycle`. Needed whenever the clock has reached interval_end. */
+/* Moves to the interval of `cycle`. Needed whenever the clock has left `interval`. */
 void working_set_advance(struct working_set *set, uint64_t cycle);
 
 struct working_page *working_set_add_page(struct working_set *set, uint32_t address);

@@ -22,7 +22,7 @@ function geometryPoint(row) {
 			title: `${formatBytes(row.size)}, ${row.ways}-way, ${row.line}-byte lines` +
 				(row.recorded ? " (recorded)" : ""),
 			lines: [["cycles", row.cycles === null ? "uncertain" : formatCount(row.cycles)],
-				["change", formatChange(row.change)],
+				["change", row.change === null ? "uncertain" : formatChange(row.change)],
 				["misses", row.misses === null ? "uncertain" : formatCount(row.misses)],
 				...row.miss_rate === null ? [] : [["miss rate", formatShare(row.miss_rate, 1, 3)]]],
 		}),

@@ -1,0 +1,82 @@
+#include "tools/analysis/whatif/run_change.h"
+
+#include <math.h>
+
+#include "cpu/timing/model.h"
+#include "support/base/real.h"
+
+/* Measured against new runs, the misses of spins and of snooping scatter by about this part. */
+enum { SPIN_PART = 4, SNOOP_PART = 50, MORE_SNOOPS_PART = 4 };
+
+/* And so does the time from a release until a spin ends, with ports of its own or a shared bus. */
+enum { RELEASE_CYCLES = 6, SHARED_RELEASE_CYCLES = 24 };
+
+/* Margins add up, and the largest one names the doubt. */
+static void add_doubt(struct estimate *change, double margin, const char *doubt)
+{
+	if (margin > change->margin)
+		change->doubt = doubt;
+	change->margin += margin;
+}
+
+static double change_if(enum assumption assumption, const struct retimed *before,
+			const struct retimed *after)
+{
+	return (double)(after->lateness[assumption] - before->lateness[assumption]);
+}
+
+/* Three standard deviations are allowed for the places where ticks come. */
+static struct estimate change_of_cores(const struct path_builder *builder,
+				       const struct retimed *before, const struct retimed *after)
+{
+	const struct timing_config *timing = &builder->memsys->timing;
+	const double lateness = (double)before->lateness[ASSUME_SAME_ORDER];
+	struct estimate change = { .value = change_if(ASSUME_SAME_ORDER, before, after) };
+
+	if (before->cycles == after->cycles && !change.value)
+		return change;
+	add_doubt(&change, fabs(change_if(ASSUME_ANY_ORDER, before, after) - change.value),
+		  "the cores may take their locks, or poll, in another order");
+	add_doubt(&change,
+		  (double)builder->releases * (timing->arbiter == ARBITER_NONE
+						       ? RELEASE_CYCLES
+						       : SHARED_RELEASE_CYCLES),
+		  "the cores wait for each other too often");
+	if (timing_is_on(timing))
+		add_doubt(&change,
+			  fabs(change.value * lateness) / (double)max_u64(builder->elapsed, 1),
+			  "the recording does not account for all of the run's cycles");
+	if (builder->ticks)
+		add_doubt(&change, 3 * (double)after->in_ticks / sqrt((double)builder->ticks),
+			  "a tick may come where other cores wait for the one that takes it");
+	return change;
+}
+
+struct estimate run_change(const struct path_builder *builder, const struct retimed *before,
+			   const struct retimed *after)
+{
+	const double in_work = (double)working_cycles(after) - (double)working_cycles(before);
+	struct estimate change = { in_work, .margin = 0 };
+
+	if (memsys_has_cores(builder->memsys))
+		change = change_of_cores(builder, before, after);
+	change.value = path_builder_whole_change(builder, change.value, (double)after->in_ticks);
+	return change;
+}
+
+/* Spins are left out of a retiming, and their misses are those of the D-cache. */
+struct estimate misses_of_cores(const struct retimed *before, const struct retimed *after,
+				enum cache_level level, uint64_t counted)
+{
+	const double lacking = (double)counted - (double)before->misses[level];
+	const double misses = (double)after->misses[level];
+	const double more_snoops = (double)after->snoops - (double)before->snoops;
+
+	if (level != LEVEL_DCACHE)
+		return (struct estimate){ misses, .margin = misses * fabs(lacking) /
+							    max_real((double)counted, 1) };
+	return (struct estimate){ max_real(misses + lacking, 0),
+				  .margin = fabs(lacking) / SPIN_PART +
+					    (double)after->snoops / SNOOP_PART +
+					    fabs(more_snoops) / MORE_SNOOPS_PART };
+}
