@@ -49,11 +49,6 @@ static uint64_t next_random(struct cluster *cluster)
 	return bits ^ bits >> 31;
 }
 
-static bool shares_bus(const struct cpu *cpu)
-{
-	return cpu->config.timing.arbiter != ARBITER_NONE;
-}
-
 /* Whether more than one core may want the bus. */
 static bool finds_contention(const struct cluster *cluster)
 {
@@ -257,7 +252,7 @@ static void fire_events(struct cluster *cluster)
 static enum cpu_stop run_turn(struct cluster *cluster, uint64_t cycle_limit, uint64_t instructions)
 {
 	struct cpu *cpu = cluster->running;
-	const uint64_t limit = turn_limit(cluster);
+	const uint64_t limit = min_u64(turn_limit(cluster), spinners_next_look(cluster));
 
 	cluster->must_yield = false;
 	cluster->seen_deadline = cluster->clock->deadline;
@@ -302,6 +297,7 @@ static enum cpu_stop take_turns(struct cluster *cluster, uint64_t cycle_limit,
 			if (is_endless(cluster, cycle_limit, instruction_limit) &&
 			    spinners_wait_for_ever(cluster))
 				return CPU_WAITING;
+			spinners_look(cluster);
 			if (turn_is_over(cluster)) {
 				end_turn(cluster);
 				begin_turn(cluster);

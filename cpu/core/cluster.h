@@ -17,7 +17,7 @@ struct cluster_member {
 	uint64_t seen_changes; /* cluster->changes at that time */
 	/* After its last turn that ran any: its own instruction count, and that of all cores. */
 	uint64_t instructions, position;
-	uint64_t next_look;  /* for a spin, while turns are too short to look after each */
+	uint64_t next_look;  /* for a spin, other than at the end of a turn */
 	bool spins_in_cache; /* so that it needs no bus */
 	uint32_t last_store;
 	uint32_t bus_stalls[2];	    /* of fetch and data: in its clock, but not yet charged */

@@ -6,6 +6,9 @@
 /* Spins are looked for after turns of at least SPIN_TURN cycles. A proof may take more steps. */
 enum { SPIN_TURN = 16, SPIN_STEPS = 24, PROOF_STEPS = 256 };
 
+/* Within a turn, looks are a share of the time since the cores interacted apart. */
+enum { LOOK_SHARE = 64, LEAST_LOOK_CYCLES = 1 << 9 };
+
 static void look_for_spin(struct cpu *cpu)
 {
 	const uint32_t cached = BLOCK_ICACHE | BLOCK_DCACHE;
@@ -19,6 +22,39 @@ static void look_for_spin(struct cpu *cpu)
 		cpu->member.spins_in_cache =
 			cache_holds(&cpu->timed_memory.dcache, spin.words[i].physical_address);
 	cpu->member.next_look = cpu->clock->now + LONG_TURN;
+}
+
+/* With an arbiter the turns are as short as that already. */
+static bool looks_within_turns(const struct cpu *cpu)
+{
+	return is_timed(cpu) && !shares_bus(cpu);
+}
+
+static void plan_look(struct cluster *cluster)
+{
+	struct cpu *cpu = cluster->running;
+	const uint64_t quiet = cluster->clock->now - cluster->last_interaction;
+	const uint64_t from = max_u64(cpu->clock->now, cluster->horizon);
+
+	cpu->member.next_look =
+		from + min_u64(max_u64(quiet / LOOK_SHARE, LEAST_LOOK_CYCLES), NEVER - from);
+}
+
+uint64_t spinners_next_look(const struct cluster *cluster)
+{
+	return looks_within_turns(cluster->running) ? cluster->running->member.next_look : NEVER;
+}
+
+void spinners_look(struct cluster *cluster)
+{
+	struct cpu *cpu = cluster->running;
+	struct spin spin;
+
+	if (cpu->clock->now < spinners_next_look(cluster))
+		return;
+	if (!power_is_asleep(&cpu->power) && cpu_find_spin(cpu, SPIN_STEPS, &spin))
+		cluster->turn_end = cpu->clock->now;
+	plan_look(cluster);
 }
 
 void spinners_end_turn(struct cluster *cluster)
@@ -49,6 +85,8 @@ void spinners_begin_turn(struct cluster *cluster)
 	if (!is_quiet && cpu->member.seen_changes != cluster->changes)
 		disturb_idle(cpu);
 	cluster->quiet_disturbances = is_quiet ? cpu->idle_disturbances : NEVER;
+	if (looks_within_turns(cpu))
+		plan_look(cluster);
 }
 
 uint64_t spinners_turn_end(const struct cluster *cluster)

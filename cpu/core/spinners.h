@@ -10,6 +10,13 @@
 /* Finds whether the running core has ended its turn in a spin. */
 void spinners_end_turn(struct cluster *cluster);
 
+/*
+ * A core that is ahead, and begins to spin, would be released late by the rest of its turn. So it
+ * is looked at now and then: the first returns when, or NEVER, and the second does it if it is due.
+ */
+uint64_t spinners_next_look(const struct cluster *cluster);
+void spinners_look(struct cluster *cluster);
+
 /* A spin that is as it was stays idle. One whose words have changed has been interacted with. */
 void spinners_begin_turn(struct cluster *cluster);
 

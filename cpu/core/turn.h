@@ -19,6 +19,11 @@ static inline uint64_t ready_time(const struct cpu *cpu)
 	return is_dormant(cpu) ? cpu->clock->deadline : cpu->clock->now;
 }
 
+static inline bool shares_bus(const struct cpu *cpu)
+{
+	return cpu->config.timing.arbiter != ARBITER_NONE;
+}
+
 static inline bool spins_in_cache(const struct cpu *cpu)
 {
 	return cpu->member.spin_digest && cpu->member.spins_in_cache;

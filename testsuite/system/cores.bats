@@ -139,6 +139,15 @@ stuck() {
 		.il2misses < 1.5 * $(jq .il2misses one.json) and .cores[0].cycles == (.cores[0].causes | add)"
 }
 
+@test "a core that runs ahead into a spin is released on time" {
+	local caches=(--set={ic,dc}.{nsets=64,nways=1})
+
+	cores_guest even.elf kinds -DKIND=shared_table
+	timed --cores=1 "${caches[@]}" --stats=one.json even.elf
+	timed --cores=4 "${caches[@]}" --stats=four.json even.elf
+	holds four.json ".cycles < 1.016 * $(jq .cycles one.json)"
+}
+
 @test "a board whose cores cannot share its memory is refused with the options that mend it" {
 	for board in '--set=l2.enabled=1' '--set=l2.enabled=1 --timing=or1200' \
 		'--set=bus.arbiter=litex --timing=or1200' '--set=bus.arbiter=litex --set=l2.enabled=1 --timing=or1200'; do
