@@ -336,6 +336,33 @@ dcache,pong,ping,99" ]]
 	[[ $(predicted dcache 16 2 16) == 2 ]]
 }
 
+@test "with two ways, each of three objects in a set is evicted by the one before it" {
+	cached_program <<-'END'
+		l.ori r4, r0, 100
+		1:
+		.irp name, one, two, three
+		l.lwz r5, lo(\name)(r0)
+		.endr
+		l.sfnei r4, 1
+		l.bf 1b
+		l.addi r4, r4, -1
+		l.movhi r3, 0
+		l.nop 1
+		.irp name, one, two, three
+		.balign 0x1000
+		.type \name, @object
+		.size \name, 4
+		\name: .long 0
+		.endr
+	END
+	sim -q --set dc.nsets=16 --mprofile app.elf
+	run -0 mprofiler --caches=evictions --format csv
+	[[ $output == "cache,object,evicted_by,evictions
+dcache,one,three,100
+dcache,three,two,99
+dcache,two,one,99" ]]
+}
+
 @test "invalidations empty the cache, and what bypasses it never misses" {
 	cached_program <<-'END'
 		l.lwz r5, 0x1000(r0)

@@ -36,7 +36,8 @@ static void report_rates(const struct caches *self, struct table *table)
 	table->name = "miss_rates";
 	table_add_fact(table, "path_depends_on_timing", 0,
 		       cell_flag(caches_path_may_differ(self, &(struct error){ 0 })));
-	table_add_fact(table, "paced_by_time", 0, cell_flag(caches_is_paced(self)));
+	table_add_fact(table, "paced_by_time", COLUMN_FOR_PROGRAMS,
+		       cell_flag(caches_is_paced(self)));
 	TABLE_ADD_COLUMNS(table, 0, "cache", "size", "ways", "line", "sets", "accesses", "misses",
 			  "miss_rate", "recorded", "cycles", "change");
 	if (*self->refusal.message) {

@@ -13,24 +13,22 @@ void evictions_init(struct evictions *evictions, const struct cache_shape *shape
 {
 	evictions->core_count = core_count;
 	for (uint32_t i = 0; i < core_count; i++)
-		init_cache(&evictions->paused[i], shape);
-	evictions->current = evictions->paused[0];
+		init_cache(&evictions->each[i], shape);
+	evictions->current = evictions->each;
 }
 
 void evictions_free(struct evictions *evictions)
 {
 	for (uint32_t i = 0; i < evictions->core_count; i++) {
-		cache_free(&evictions->paused[i].cache);
-		free(evictions->paused[i].residents);
+		cache_free(&evictions->each[i].cache);
+		free(evictions->each[i].residents);
 	}
 	keyed_free(&evictions->pairs);
 }
 
 void evictions_change_core(struct evictions *evictions, uint32_t core)
 {
-	evictions->paused[evictions->core] = evictions->current;
-	evictions->current = evictions->paused[core];
-	evictions->core = core;
+	evictions->current = &evictions->each[core];
 }
 
 static void invalidate(struct owned_cache *owned, uint32_t address, bool whole_set)
@@ -50,14 +48,15 @@ static void invalidate(struct owned_cache *owned, uint32_t address, bool whole_s
 
 void evictions_invalidate(struct evictions *evictions, uint32_t address, bool whole_set)
 {
-	invalidate(&evictions->current, address, whole_set);
+	invalidate(evictions->current, address, whole_set);
 }
 
 void evictions_snoop(struct evictions *evictions, uint32_t address)
 {
 	for (uint32_t i = 0; i < evictions->core_count; i++)
-		if (i != evictions->core && cache_holds(&evictions->paused[i].cache, address))
-			invalidate(&evictions->paused[i], address, false);
+		if (&evictions->each[i] != evictions->current &&
+		    cache_holds(&evictions->each[i].cache, address))
+			invalidate(&evictions->each[i], address, false);
 }
 
 static struct eviction_pair *find_pair(struct evictions *evictions, uint32_t victim,
@@ -80,17 +79,17 @@ static struct eviction_pair *find_pair(struct evictions *evictions, uint32_t vic
 /* The residents of a set stand in the order of its ways. */
 static struct resident *find_resident(struct evictions *evictions, uint32_t line)
 {
-	const struct cache *cache = &evictions->current.cache;
+	const struct cache *cache = &evictions->current->cache;
 	uint32_t first = (line & (cache->sets - 1)) * cache->ways, index = first;
 
 	for (uint32_t way = 1; way < cache->ways; way++)
 		index += cache->lines[first + way] == line ? way : 0;
-	return &evictions->current.residents[index];
+	return &evictions->current->residents[index];
 }
 
 void evictions_fill(struct evictions *evictions, uint32_t address, uint32_t owner)
 {
-	uint32_t line = address >> evictions->current.cache.line_bits;
+	uint32_t line = address >> evictions->current->cache.line_bits;
 	struct resident *resident = find_resident(evictions, line);
 
 	if (resident->line != CACHE_NO_LINE)

@@ -21,9 +21,9 @@ struct evictions {
 		struct cache cache;
 		struct resident {
 			uint32_t line, owner;
-		} * residents;	      /* one for each of the cache's lines */
-	} current, paused[MAX_CORES]; /* the current core's place among the latter is unused */
-	uint32_t core, core_count;
+		} * residents; /* one for each of the cache's lines */
+	} * current, each[MAX_CORES];
+	uint32_t core_count;
 	KEYED_VECTOR(struct eviction_pair) pairs;
 	uint32_t recent_pairs[EVICTIONS_RECENT_PAIRS]; /* numbers plus 1, by a hash of the owners */
 };
@@ -41,8 +41,8 @@ void evictions_snoop(struct evictions *evictions, uint32_t address);
 /* Accesses the cache. After a miss, call evictions_fill. */
 static inline bool evictions_misses(struct evictions *evictions, uint32_t address)
 {
-	return !cache_is_recent(&evictions->current.cache, address) &&
-	       cache_access(&evictions->current.cache, address) == CACHE_MISS;
+	return !cache_is_recent(&evictions->current->cache, address) &&
+	       cache_access(&evictions->current->cache, address) == CACHE_MISS;
 }
 
 void evictions_fill(struct evictions *evictions, uint32_t address, uint32_t owner);

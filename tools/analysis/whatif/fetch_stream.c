@@ -30,14 +30,14 @@ static void touch_lines(struct access_stream *stream, struct code_info *info)
 static void evict_lines(struct access_stream *stream, struct code_info *info)
 {
 	struct evictions *evictions = stream->evictions;
-	uint32_t stride = cache_use_makes_recent(&evictions->current.cache)
-				  ? 1U << evictions->current.cache.line_bits
+	uint32_t stride = cache_use_makes_recent(&evictions->current->cache)
+				  ? 1U << evictions->current->cache.line_bits
 				  : 4;
 	uint32_t pc = info->physical_pc;
 
 	info->fetched_in.evictions = stream->epochs.evictions;
 	for (uint32_t at = 0; at < 4U * info->count; at += stride - ((pc + at) & (stride - 1))) {
-		if (cache_is_recent(&evictions->current.cache, pc + at))
+		if (cache_is_recent(&evictions->current->cache, pc + at))
 			continue;
 		stream->epochs.evictions++;
 		if (evictions_misses(evictions, pc + at))

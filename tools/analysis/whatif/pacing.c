@@ -66,9 +66,12 @@ static void close_wait(struct pacing *self)
 	bool is_paced = open->kind == WAIT_FOR_INTERRUPT ? open->saw_interrupt
 							 : open->kind != WAIT_FOR_DELAY;
 
-	if (open->kind && is_paced)
-		self->before_waits =
-			min_u64(open->place, self->before_waits + open->place - open->since);
+	if (open->kind && is_paced) {
+		self->first_paced =
+			self->before_waits ? min_u64(self->first_paced, open->since) : open->since;
+		self->before_waits = min_u64(open->place - self->first_paced,
+					     self->before_waits + open->place - open->since);
+	}
 	self->open.kind = WAIT_NONE;
 }
 
@@ -77,13 +80,17 @@ static uint64_t *last_write(struct pacing *self, uint32_t paddr)
 	return &self->written.items[memsys_region_number(self->flow.memsys, paddr & ~3U)];
 }
 
-/* A device works from when it was last written. The clock runs from the start. */
+/* A device works from when it was last written. The clock runs from the start, and ticks from their
+ * enabling. */
 static void open_wait(struct pacing *self, enum wait_kind kind, uint32_t device)
 {
 	if (self->open.kind != WAIT_FOR_INTERRUPT || kind != WAIT_FOR_INTERRUPT)
 		close_wait(self);
-	self->open = (struct open_wait){ kind, self->work,
-					 .since = device ? *last_write(self, device) : 0 };
+	self->open = (struct open_wait){ kind, self->work, .since = 0 };
+	if (device)
+		self->open.since = *last_write(self, device);
+	else if (kind == WAIT_FOR_INTERRUPT)
+		self->open.since = self->ticks_since;
 }
 
 /* The device that a handler turns to first is the one that has ended the wait. */

@@ -19,7 +19,10 @@ struct pacing {
 	struct dataflow flow;
 	struct wait_finder finder;
 	struct tick_counters last_counted;
+	uint64_t first_paced; /* the earliest place in `before_waits` */
 	uint32_t ticks_studied;
+	bool has_ticks;
+	uint64_t ticks_since;		/* the place from which they may come */
 	VECTOR(uint64_t) written;	/* by region, the place of the last write to a device */
 	VECTOR(uint8_t) may_read_clock; /* by code */
 
@@ -43,6 +46,13 @@ void pacing_free(struct pacing *pacing);
 
 /* Marks the waits of the run's next window, and goes through it. */
 void pacing_see_window(struct pacing *pacing, struct path_window window);
+
+/* Tells that the tick timer may interrupt, in the window that pacing_see_window gets next. */
+static inline void pacing_see_ticks_enabled(struct pacing *pacing)
+{
+	pacing->ticks_since = pacing->has_ticks ? pacing->ticks_since : pacing->work;
+	pacing->has_ticks = true;
+}
 
 /* Counts instructions that are known to be work, in place of a window. */
 void pacing_skip(struct pacing *pacing, uint64_t instructions);

@@ -61,6 +61,17 @@ void path_codes_set_words(struct path_codes *codes, uint32_t physical, const uin
 	}
 }
 
+void path_codes_mirror(struct path_codes *copy, const struct path_codes *codes)
+{
+	for (size_t i = copy->all.count; i < codes->all.count; i++)
+		must_push(&copy->all, codes->all.items[i]);
+	for (uint32_t i = 0; copy->word_changes != codes->word_changes && i < codes->pages.count;
+	     i++)
+		memcpy(page_to_write(copy, *(const uint32_t *)intern_data(&codes->page_numbers, i)),
+		       codes->pages.items[i], PAGE_BYTES);
+	copy->word_changes = codes->word_changes;
+}
+
 uint32_t path_codes_word(const struct path_codes *codes, uint32_t physical)
 {
 	uint32_t page = physical >> PAGE_BITS;

@@ -127,6 +127,9 @@ struct path_codes {
 uint32_t path_codes_add(struct path_codes *codes, const struct path_code *code);
 void path_codes_free(struct path_codes *codes);
 
+/* Brings a copy up to date, for another thread to read. It shares the codes, and can add none. */
+void path_codes_mirror(struct path_codes *copy, const struct path_codes *codes);
+
 static inline const struct path_code *step_code(const struct path_codes *codes, uint32_t step)
 {
 	return codes->all.items[step >> STEP_SHIFT];

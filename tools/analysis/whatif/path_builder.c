@@ -5,6 +5,7 @@
 #include "cpu/timing/pipeline.h"
 #include "support/base/real.h"
 #include "support/trace/block.h"
+#include "support/trace/column.h"
 #include "support/trace/values.h"
 #include "tools/analysis/calls/masks.h"
 #include "tools/analysis/common/alloc.h"
@@ -20,6 +21,9 @@ enum { PACED_PART = 10 };
  */
 enum { LEAST_SAVED_PART = 1000, LEAST_INTERRUPTED_PART = 100 };
 
+/* No instruction lies at an odd address. */
+enum { NO_TARGET = 1, COPIED_PADDRS = 8 };
+
 enum branch_place { BRANCH_NONE, BRANCH_WITH_SLOT, BRANCH_WITHOUT_SLOT };
 
 /* What the builder works out once for each code of a chunk, when it first keeps it. */
@@ -29,6 +33,7 @@ struct chunk_step_facts {
 	uint8_t branch; /* enum branch_place */
 	bool is_known;
 	bool sets_mask; /* its last instruction may turn interrupts on */
+	bool is_quick;	/* keep_quick_steps can take it */
 	bool is_plain;	/* its addresses are physical */
 };
 
@@ -120,7 +125,10 @@ static void describe(struct path_builder *builder, struct chunk_step_facts *fact
 	facts->is_plain = !(block->flags & BLOCK_DMMU);
 	facts->sets_mask = word_sets_mask(block->words[block->insn_count - 1]);
 	facts->is_known = true;
+	facts->target = NO_TARGET;
 	find_branch(facts, block);
+	facts->is_quick =
+		facts->is_plain && !facts->sets_mask && facts->branch != BRANCH_WITHOUT_SLOT;
 }
 
 static uint32_t mapped_paddr(const struct path_builder *builder, uint32_t address)
@@ -150,8 +158,11 @@ static void see_mask(struct path_builder *builder, const struct block_batch *bat
 {
 	const struct chunk_code *code =
 		builder->replay->chunk->variants[batch->variants[step]].code;
-	bool enables = batch_values(batch, step)[code->value_count - 1] != 0;
+	const uint32_t mask = batch_values(batch, step)[code->value_count - 1];
+	const bool enables = mask != 0;
 
+	if (mask & SR_TEE)
+		pacing_see_ticks_enabled(&builder->pacing);
 	builder->may_be_steered |= enables;
 	if (enables || !replay_has_masks(builder->replay))
 		builder->handler_bit = 0;
@@ -178,6 +189,74 @@ static ALWAYS_INLINE void keep_block(struct path_builder *builder,
 	if (facts->branch)
 		builder->branch = (struct open_branch){ builder->last_block, facts->target,
 							facts->branch == BRANCH_WITHOUT_SLOT };
+}
+
+/* Returns the highest. */
+VECTORISED static uint32_t make_plain_paddrs(uint32_t *restrict paddrs,
+					     const struct batch_access *accesses, size_t count)
+{
+	uint32_t highest = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		paddrs[i] = plain_paddr(accesses[i].address);
+		highest = paddrs[i] > highest ? paddrs[i] : highest;
+	}
+	return highest;
+}
+
+static ALWAYS_INLINE struct chunk_step_facts *facts_of(const struct path_builder *builder,
+						       uint32_t variant, bool by_variant)
+{
+	return &builder->facts
+			.items[by_variant ? variant : builder->replay->variants[variant].code];
+}
+
+/*
+ * What see_steps does, for the ordinary blocks of one core, with no branch that follows the
+ * guest's. `paddrs` are those of the batch, with room to be read beyond. Returns the first step
+ * that is left.
+ */
+static uint32_t keep_quick_steps(struct path_builder *builder, const struct block_batch *batch,
+				 struct step_range range, const uint32_t *paddrs)
+{
+	struct path *path = builder->open;
+	const bool by_variant = tells_variants_apart(builder);
+	const uint32_t bits = builder->handler_bit;
+	uint32_t target = builder->branch.step ? builder->branch.target : NO_TARGET, i, *to, *last;
+	int64_t left = builder->instructions_left;
+
+	must_reserve(path,
+		     path->count + BATCH_STEPS + BATCH_ACCESSES + 2 * (size_t)BLOCK_MAX_INSNS);
+	to = path->items + path->count;
+	*to = 0;
+	last = builder->branch.step ? &path->items[builder->branch.step - 1] : to;
+	for (i = range.first; i < range.end && left > 0; i++) {
+		const struct chunk_step_facts facts =
+			*facts_of(builder, batch->variants[i], by_variant);
+		const uint32_t *from = paddrs + batch->first_access[i];
+
+		if (UNLIKELY(!facts.is_quick))
+			break;
+		*last |= facts.pc == target ? STEP_TAKEN : 0;
+		last = to;
+		*to++ = facts.step | bits;
+		memcpy(to, from, COPIED_PADDRS * sizeof(*to));
+		if (UNLIKELY(facts.access_count > COPIED_PADDRS))
+			for (uint32_t at = COPIED_PADDRS; at < facts.access_count;
+			     at += COPIED_PADDRS)
+				memcpy(to + at, from + at, COPIED_PADDRS * sizeof(*to));
+		to += facts.access_count;
+		target = facts.target;
+		left -= facts.insn_count;
+	}
+	if (i == range.first)
+		return i;
+	path->count = (size_t)(to - path->items);
+	builder->instructions_left = left;
+	builder->last_block = (size_t)(last - path->items) + 1;
+	builder->branch = (struct open_branch){ target == NO_TARGET ? 0 : builder->last_block,
+						target, false };
+	return i;
 }
 
 static void close_window(struct path_builder *builder)
@@ -240,40 +319,60 @@ static bool skip_batch(struct path_builder *builder, const struct block_batch *b
 	return left >= 0;
 }
 
+static bool is_watched(const struct path_builder *builder)
+{
+	return builder->see_block && builder->open != &builder->skipped;
+}
+
+static ALWAYS_INLINE void see_step(struct path_builder *builder, const struct block_batch *batch,
+				   uint32_t i, bool by_variant)
+{
+	struct chunk_step_facts *facts = facts_of(builder, batch->variants[i], by_variant);
+
+	if (UNLIKELY(!facts->is_known))
+		describe(builder, facts, batch->variants[i]);
+	resolve_branch(builder, facts->pc);
+	if (UNLIKELY(builder->instructions_left <= 0) && !builder->branch.step)
+		next_window(builder, batch->cycles[i]);
+	builder->instructions_left -= facts->insn_count;
+	if (!builder->open)
+		return;
+	keep_block(builder, facts, batch_accesses(batch, i));
+	if (UNLIKELY(builder->handoffs))
+		handoffs_see_block(builder->handoffs, builder->open, builder->last_block - 1,
+				   (struct range){ batch->cycles[i], batch->cycles[i + 1] });
+	if (UNLIKELY(facts->sets_mask))
+		see_mask(builder, batch, i);
+	if (is_watched(builder)) {
+		struct replay_step step = batch_step(batch, builder->replay->chunk, i);
+
+		builder->see_block(builder->watcher, &step);
+	}
+}
+
 static uint32_t see_steps(void *self, const struct block_batch *batch, struct step_range range)
 {
 	struct path_builder *builder = self;
-	const struct replay *replay = builder->replay;
 	const bool by_variant = tells_variants_apart(builder);
+	const uint32_t first = batch->first_access[range.first];
+	uint32_t paddrs[BATCH_ACCESSES + BLOCK_MAX_INSNS + COPIED_PADDRS];
+	bool is_quick;
 
 	if (!builder->open && batch_is_whole(batch, range) && skip_batch(builder, batch))
 		return range.end;
-	for (uint32_t i = range.first; i < range.end; i++) {
-		uint32_t variant = batch->variants[i];
-		struct chunk_step_facts *facts =
-			&builder->facts
-				 .items[by_variant ? variant : replay->variants[variant].code];
-
-		if (UNLIKELY(!facts->is_known))
-			describe(builder, facts, variant);
-		resolve_branch(builder, facts->pc);
-		if (UNLIKELY(builder->instructions_left <= 0) && !builder->branch.step)
-			next_window(builder, batch->cycles[i]);
-		builder->instructions_left -= facts->insn_count;
-		if (!builder->open)
-			continue;
-		keep_block(builder, facts, batch_accesses(batch, i));
-		if (UNLIKELY(builder->handoffs))
-			handoffs_see_block(
-				builder->handoffs, builder->open, builder->last_block - 1,
-				(struct range){ batch->cycles[i], batch->cycles[i + 1] });
-		if (UNLIKELY(facts->sets_mask))
-			see_mask(builder, batch, i);
-		if (builder->see_block && builder->open != &builder->skipped) {
-			struct replay_step step = batch_step(batch, replay->chunk, i);
-
-			builder->see_block(builder->watcher, &step);
-		}
+	is_quick = builder->open && !builder->handoffs &&
+		   facts_of(builder, batch->variants[range.first], by_variant)->is_quick;
+	if (is_quick)
+		builder->highest_paddr = (uint32_t)max_u64(
+			builder->highest_paddr,
+			make_plain_paddrs(paddrs + first, batch->accesses + first,
+					  batch->first_access[range.end] - first));
+	for (; range.first < range.end; range.first++) {
+		if (is_quick && builder->open && !builder->branch.awaits_slot &&
+		    !is_watched(builder))
+			range.first = keep_quick_steps(builder, batch, range, paddrs);
+		if (range.first < range.end)
+			see_step(builder, batch, range.first, by_variant);
 	}
 	return range.end;
 }

@@ -12,7 +12,7 @@
  * A run of up to KEPT_WINDOWS is kept until its length is known, and gets as many geometries as
  * come to a budget of windows together. A longer one gets a few, which time it as it is read.
  */
-enum { KEPT_WINDOWS = 512, BRIEF_KEPT_WINDOWS = 256, STREAMED_WINDOWS = 128 };
+enum { KEPT_WINDOWS = 512, BRIEF_KEPT_WINDOWS = 256, STREAMED_WINDOWS = 96 };
 enum { BUDGET_WINDOWS = 16000, BRIEF_BUDGET_WINDOWS = 3000 };
 
 /*
@@ -35,7 +35,6 @@ struct rate_trial {
 	struct retimer *retimer;
 	struct retimed result;
 	uint32_t lines_held;
-	bool is_last_path;
 	bool is_stopped; /* it times only the paths that have waits, for what those take */
 	struct interrupt_effect interrupts;
 };
@@ -47,50 +46,76 @@ static struct retimer *retimer_of(const struct rate_trial *trial)
 	setup.forced_flags = trial->turns_on;
 	if (trial->geometry.sets)
 		geometry_apply(&trial->geometry, &setup);
-	return retimer_create(&setup, &trial->rates->builder.codes);
+	return retimer_create(&setup, &trial->rates->work.codes);
 }
 
 static void run_trial(void *item)
 {
 	struct rate_trial *trial = item;
-	const struct rates *rates = trial->rates;
-	const bool has_cores = memsys_has_cores(rates->memsys);
+	const struct rates_work *work = &trial->rates->work;
+	const bool has_cores = memsys_has_cores(trial->rates->memsys);
 
-	if (trial->is_stopped && rates->builder.pacing.waiting == rates->waiting_timed)
+	if (trial->is_stopped && !work->has_waits)
 		return;
 	if (!trial->retimer)
 		trial->retimer = retimer_of(trial);
-	if (rates->twin.ends.count && trial->geometry.sets) {
+	if (work->twin.ends.count && trial->geometry.sets) {
 		struct retimer *first = has_cores ? retimer_of(trial) : trial->retimer;
 		struct retimer *second = retimer_of(trial);
 
-		trial->interrupts = twin_compare(&rates->twin, &rates->path, first, second,
+		trial->interrupts = twin_compare(&work->twin, &work->path, first, second,
 						 trial->geometry.level);
-		trial->result = retimer_run(first, rates->path.items, 0);
+		trial->result = retimer_run(first, work->path.items, 0);
 		retimer_destroy(has_cores ? first : NULL);
 		retimer_destroy(second);
 	}
-	if (!rates->twin.ends.count || !trial->geometry.sets || has_cores)
-		trial->result = retimer_run_path(trial->retimer, &rates->path, rates->path.items);
-	if (trial->is_last_path) {
+	if (!work->twin.ends.count || !trial->geometry.sets || has_cores)
+		trial->result = retimer_run_path(trial->retimer, &work->path, work->path.items);
+	if (work->is_last) {
 		trial->lines_held = retimer_lines_held(trial->retimer, trial->geometry.level);
 		retimer_destroy(trial->retimer);
 		trial->retimer = NULL;
 	}
 }
 
-static void run_trials(struct rates *self, bool is_last_path)
+static void run_all_trials(void *context)
 {
-	for (size_t i = 0; i < self->trials.count; i++)
-		self->trials.items[i].is_last_path = is_last_path;
-	if (!self->had_twin && self->builder.interrupts)
-		twin_make(&self->twin, &self->path, &self->builder.codes);
-	self->had_twin |= self->twin.ends.count != 0;
+	struct rates *self = context;
+
 	jobs_run(run_trial, self->trials.items, sizeof(*self->trials.items), self->trials.count);
+	twin_free(&self->work.twin);
+}
+
+/* Hands the path over. Wait for `background` before reading the trials. */
+static void start_trials(struct rates *self, bool is_last_path)
+{
+	struct rates_work *work = &self->work;
+	struct path spare;
+
+	worker_wait(&self->background);
+	spare = work->path;
+	work->path = self->path;
+	self->path = spare;
 	path_clear(&self->path);
 	self->windows = 0;
+	path_codes_mirror(&work->codes, &self->builder.codes);
+	if (!self->had_twin && self->builder.interrupts)
+		twin_make(&work->twin, &work->path, &work->codes);
+	self->had_twin |= work->twin.ends.count != 0;
+	work->has_waits = self->waiting_timed != self->builder.pacing.waiting;
 	self->waiting_timed = self->builder.pacing.waiting;
-	twin_free(&self->twin);
+	work->is_last = is_last_path;
+	if (worker_start(&self->background, run_all_trials, self) != 0)
+		run_all_trials(self);
+}
+
+/* For a path that is too large to keep its memory. */
+static void run_trials(struct rates *self, bool is_last_path)
+{
+	start_trials(self, is_last_path);
+	worker_wait(&self->background);
+	path_free(&self->work.path);
+	path_free(&self->path);
 }
 
 /* Keeps at most so many geometries, and adds a trial of the caches that are still off. */
@@ -123,7 +148,6 @@ static void start_streaming(struct rates *self)
 
 	choose_trials(self, streamed_geometries(self));
 	run_trials(self, false);
-	path_free(&self->path);
 	self->is_streaming = true;
 	own = self->trials.items;
 	own->is_stopped = timing_is_on(&self->memsys->timing) && !builder->translated &&
@@ -139,7 +163,7 @@ static struct path *open_window(void *context)
 	    self->windows == (self->request.is_brief ? BRIEF_KEPT_WINDOWS : KEPT_WINDOWS))
 		start_streaming(self);
 	else if (self->is_streaming && self->windows == STREAMED_WINDOWS)
-		run_trials(self, false);
+		start_trials(self, false);
 	self->windows++;
 	return &self->path;
 }
@@ -408,7 +432,6 @@ bool rates_finish(struct rates *rates, struct error *err)
 		own->waiting = waiting;
 	}
 	rates->steering.reads_devices = rates->builder.pacing.reads_devices;
-	path_free(&rates->path);
 	for (enum cache_level level = 0; level < LEVEL_COUNT; level++) {
 		struct geometry own = geometry_of(&rates->recorded.timing, level);
 
@@ -437,6 +460,9 @@ bool rates_finish(struct rates *rates, struct error *err)
 
 void rates_free(struct rates *rates)
 {
+	worker_wait(&rates->background);
+	path_free(&rates->work.path);
+	path_codes_free(&rates->work.codes);
 	for (size_t i = 0; i < rates->trials.count; i++)
 		retimer_destroy(rates->trials.items[i].retimer);
 	vector_free(&rates->trials);

@@ -5,6 +5,7 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_RATES_H
 #define TOOLS_ANALYSIS_WHATIF_RATES_H
 
+#include "support/base/worker_pool.h"
 #include "tools/analysis/whatif/notes.h"
 #include "tools/analysis/whatif/run_change.h"
 #include "tools/analysis/whatif/steering.h"
@@ -43,12 +44,20 @@ struct rates {
 	struct rates_request request;
 	struct path path; /* that the trials have yet to time */
 	uint32_t windows; /* in that path */
-	struct twin twin; /* of the first path that has interrupts */
 	bool had_twin;
 	uint64_t waiting_timed;		  /* the instructions of waits in the paths before */
 	bool is_streaming;		  /* the path is not the run's first */
 	size_t dropped;			  /* geometries that the run is too long for */
 	VECTOR(struct rate_trial) trials; /* the recorded machine's is first */
+
+	/* The trials run while the next path is built, and read only this of what changes: */
+	struct worker background;
+	struct rates_work {
+		struct path path;
+		struct path_codes codes;
+		struct twin twin; /* of the first path that has interrupts */
+		bool has_waits, is_last;
+	} work;
 };
 
 /* Call rates_free even after a failure. */

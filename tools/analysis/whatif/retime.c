@@ -4,7 +4,7 @@
 #include "tools/analysis/whatif/retimer.h"
 
 /* A memo that outgrows MOST_MEMO_BYTES starts afresh. */
-enum { FIRST_ROOTS = 1 << 10, MOST_MEMO_BYTES = 12 << 20, HOST_LINE_BYTES = 64 };
+enum { FIRST_ROOTS = 1 << 10, MOST_MEMO_BYTES = 12 << 20 };
 
 void retimed_add(struct retimed *sum, const struct retimed *more, int sign)
 {
@@ -59,8 +59,6 @@ static void start_memo(struct retimer *self, const struct pipeline *pipeline)
 	self->roots = must_calloc(FIRST_ROOTS, sizeof(*self->roots));
 	self->root_mask = FIRST_ROOTS - 1;
 	self->root_count = 0;
-	self->last_roots.count = 0;
-	must_extend(&self->last_roots, 2 * self->codes->all.count);
 }
 
 static void restart_memo(struct retimer *self)
@@ -124,7 +122,6 @@ void retimer_destroy(struct retimer *retimer)
 	vector_free(&retimer->nodes);
 	vector_free(&retimer->responses);
 	vector_free(&retimer->trail);
-	vector_free(&retimer->last_roots);
 	free(retimer->roots);
 	free(retimer);
 }
@@ -156,11 +153,6 @@ static ALWAYS_INLINE struct memo_root *find_root(const struct retimer *self, uin
 	}
 }
 
-static ALWAYS_INLINE struct memo_root *last_root(const struct retimer *self, uint32_t step)
-{
-	return &self->last_roots.items[2 * (step >> STEP_SHIFT) + (step & STEP_TAKEN)];
-}
-
 static void grow_roots(struct retimer *self)
 {
 	struct memo_root *old = self->roots;
@@ -175,7 +167,7 @@ static void grow_roots(struct retimer *self)
 }
 
 /*
- * Merges the trail into a tree that lacks it. Siblings stay in order of response, hits first, so a
+ * Merges the trail into a tree. Siblings stay in order of response, hits first, so a
  * walk on which all hits reads consecutive nodes. To put a node first, those above it are copied.
  */
 static void add_trail(struct retimer *self, uint32_t *link)
@@ -186,6 +178,8 @@ static void add_trail(struct retimer *self, uint32_t *link)
 	for (size_t depth = 0; at;) {
 		struct memo_node *node = &self->nodes.items[at], *added = &self->trail.items[depth];
 
+		if (node->kind == NODE_LEAF)
+			return;
 		if (node->response == added->response) {
 			added->sibling = node->sibling;
 			at++;
@@ -202,6 +196,7 @@ static void add_trail(struct retimer *self, uint32_t *link)
 	*link = (uint32_t)self->nodes.count;
 	for (size_t i = linked_depth; i < self->trail.count; i++)
 		must_push(&self->nodes, self->trail.items[i]);
+	must_push(&self->nodes, (struct memo_node){ .links = { { NO_STEP, 0 }, { NO_STEP, 0 } } });
 }
 
 static size_t memo_bytes(const struct retimer *self)
@@ -248,10 +243,8 @@ static void learn(struct retimer *self, const uint32_t *step, size_t answered)
 	must_reserve(&self->responses, self->trail.count);
 	if (!self->setup.charge) {
 		self->root_count += !root->node;
-		*root = (struct memo_root){ self->state, *step, root->node,
-					    step_code(self->codes, *step)->operand_count };
+		*root = (struct memo_root){ self->state, *step, root->node };
 		add_trail(self, &root->node);
-		*last_root(self, *step) = *root;
 	}
 	count_leaf(self, vector_last(&self->trail), *step);
 	if (memo_bytes(self) > MOST_MEMO_BYTES)
@@ -299,51 +292,56 @@ uint32_t retimer_respond(struct retimer *retimer, const struct memo_node *node,
 				    node->kind == NODE_CONTROL ? paddr & ~3U : paddr);
 }
 
-static ALWAYS_INLINE const uint32_t *run_step(struct retimer *self, const uint32_t *step,
-					      const uint32_t *end)
+/*
+ * Runs steps until one needs run_slowly, and returns the next. Each leaf leads to the next tree, so
+ * that the hash table, which outgrows the host's caches, is seldom read.
+ */
+static const uint32_t *run_steps(struct retimer *self, const uint32_t *step, const uint32_t *end)
 {
-	struct memo_root *root = last_root(self, *step);
-	const struct memo_node *nodes = self->nodes.items, *node;
-	const uint32_t *operands = step + 1, *next;
-	uint32_t *responses = self->responses.items;
+	struct memo_link unlinked[2] = { { NO_STEP, 0 }, { NO_STEP, 0 } }, *links = unlinked;
+	struct memo_node *const nodes = self->nodes.items;
+	uint32_t *const first_response = self->responses.items;
 
-	if (root->state != self->state || root->step != *step)
-		*root = *find_root(self, self->state, *step);
-	if (UNLIKELY(!root->node))
-		return run_slowly(self, step, 0);
-	node = &nodes[root->node];
-	next = operands + root->operand_count;
-	if (next < end) {
-		/* The next tree is most likely the last one of its code, and seldom in the host's
-		 * cache. */
-		const char *ahead = (const char *)&nodes[last_root(self, *next)->node];
+	while (step < end) {
+		struct memo_link *link = &links[*step & STEP_TAKEN];
+		uint32_t *responses = first_response;
+		struct memo_node *node;
 
-		__builtin_prefetch(ahead);
-		__builtin_prefetch(ahead + HOST_LINE_BYTES);
-	}
-	for (;; node++) {
-		uint32_t response;
+		if (UNLIKELY(link->step != *step)) {
+			uint32_t root = find_root(self, self->state, *step)->node;
 
-		if (node->kind == NODE_FETCH)
-			response = respond_to_fetch(&self->memory, node->operand);
-		else if (node->kind == NODE_LEAF)
-			break;
-		else if (node->kind == NODE_LOAD)
-			response = respond_to_load(&self->memory, operands[node->operand]);
-		else if (node->kind == NODE_STORE)
-			response = bus_delay(&self->memory, operands[node->operand], true);
-		else
-			response = retimer_respond(self, node, operands);
-		*responses++ = response;
-		while (UNLIKELY(node->response != response)) {
-			if (!node->sibling)
-				return run_slowly(self, step,
-						  (size_t)(responses - self->responses.items));
-			node = &nodes[node->sibling];
+			if (!root)
+				return run_slowly(self, step, 0);
+			*link = (struct memo_link){ *step, root };
 		}
+		for (node = &nodes[link->node];; node++) {
+			uint32_t response;
+
+			if (node->kind == NODE_FETCH)
+				response = respond_to_fetch(&self->memory, node->operand);
+			else if (node->kind == NODE_LEAF)
+				break;
+			else if (node->kind == NODE_LOAD)
+				response = respond_to_load(&self->memory, step[1 + node->operand]);
+			else if (node->kind == NODE_STORE)
+				response = bus_delay(&self->memory, step[1 + node->operand], true);
+			else
+				response = retimer_respond(self, node, step + 1);
+			*responses++ = response;
+			while (UNLIKELY(node->response != response)) {
+				if (!node->sibling) {
+					link->step = NO_STEP;
+					return run_slowly(self, step,
+							  (size_t)(responses - first_response));
+				}
+				node = &nodes[node->sibling];
+			}
+		}
+		count_leaf(self, node, *step);
+		step += 1 + node->operand_count;
+		links = node[1].links;
 	}
-	count_leaf(self, node, *step);
-	return next;
+	return step;
 }
 
 void retimer_see_new_codes(struct retimer *retimer)
@@ -351,12 +349,11 @@ void retimer_see_new_codes(struct retimer *retimer)
 	if (retimer->word_changes != retimer->codes->word_changes)
 		restart_memo(retimer);
 	retimer->word_changes = retimer->codes->word_changes;
-	must_extend(&retimer->last_roots, 2 * retimer->codes->all.count);
 }
 
 void retimer_run_step(struct retimer *retimer, const uint32_t *step)
 {
-	run_step(retimer, step, step);
+	run_steps(retimer, step, step + 1);
 }
 
 struct retimed retimer_run(struct retimer *retimer, const uint32_t *steps, size_t count)
@@ -365,7 +362,7 @@ struct retimed retimer_run(struct retimer *retimer, const uint32_t *steps, size_
 		return cores_run_as_recorded(retimer->cores, steps, count);
 	retimer_see_new_codes(retimer);
 	for (const uint32_t *step = steps; (size_t)(step - steps) < count;)
-		step = run_step(retimer, step, steps + count);
+		step = run_steps(retimer, step, steps + count);
 	return retimer->totals;
 }
 

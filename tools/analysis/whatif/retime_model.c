@@ -24,7 +24,9 @@ static uint32_t add_request(struct model_run *run, enum node_kind kind, enum cac
 			    uint32_t operand)
 {
 	struct retimer *retimer = run->retimer;
-	struct memo_node node = { (uint8_t)kind, (uint8_t)request, .operand = operand };
+	struct memo_node node = { .kind = (uint8_t)kind,
+				  .request = (uint8_t)request,
+				  .operand = operand };
 
 	node.response = retimer->trail.count < run->answered
 				? retimer->responses.items[retimer->trail.count]
@@ -199,7 +201,8 @@ void retimer_run_model(struct retimer *retimer, const uint32_t *step, size_t ans
 				 .operands = step + 1,
 				 .answered = answered };
 	struct pipeline pipeline = retimer_pipeline(retimer);
-	struct memo_node leaf = { NODE_LEAF, .misses = 0 };
+	struct memo_node leaf = { .kind = NODE_LEAF,
+				  .operand_count = (uint8_t)run.code->operand_count };
 
 	retimer->trail.count = 0;
 	if (run.code->kind == CODE_BLOCK) {
@@ -224,7 +227,7 @@ uint32_t retimer_run_insn(struct retimer *retimer, const uint32_t *step, struct 
 				 step_code(retimer->codes, *step),
 				 step + 1,
 				 .operand = cursor->operand };
-	struct memo_node leaf = { NODE_LEAF, .instructions = 1, .state = retimer->state };
+	struct memo_node leaf = { .kind = NODE_LEAF, .instructions = 1, .state = retimer->state };
 	struct timed_insn timed;
 	struct cost cost;
 

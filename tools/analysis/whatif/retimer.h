@@ -24,27 +24,39 @@ enum node_kind {
 
 enum { LEAF_MISS_BITS = 10 };
 
-/* A node's child is the next in memory. */
+/* The tree of a step that has followed a leaf. It may be an older one, which lacks some branches.
+ */
+struct memo_link {
+	uint32_t step, node;
+};
+
+#define NO_STEP UINT32_MAX
+
+/* A node's child is the next in memory. After a leaf comes a node that holds only `links`. */
 struct memo_node {
-	uint8_t kind;	      /* enum node_kind */
-	uint8_t request;      /* enum cache_request */
-	uint8_t instructions; /* of a leaf */
 	union {
 		struct {
-			uint32_t operand, response;
-			uint32_t sibling; /* the same request with a higher response, or 0 */
+			uint8_t kind;			     /* enum node_kind */
+			uint8_t request;		     /* enum cache_request */
+			uint8_t instructions, operand_count; /* of a leaf */
+			union {
+				struct {
+					uint32_t operand, response;
+					uint32_t sibling; /* has a higher response; or 0 */
+				};
+				struct {
+					uint32_t state, cycles;
+					uint32_t misses; /* LEAF_MISS_BITS for each level */
+				};
+			};
 		};
-		struct {
-			uint32_t state, cycles;
-			uint32_t misses; /* LEAF_MISS_BITS for each enum cache_level */
-		};
+		struct memo_link links[2]; /* by STEP_TAKEN */
 	};
 };
 
 struct memo_root {
 	uint32_t state, step;
 	uint32_t node; /* 0 in an empty slot */
-	uint32_t operand_count;
 };
 
 struct retimer {
@@ -62,8 +74,6 @@ struct retimer {
 	VECTOR(struct memo_node) nodes;
 	struct memo_root *roots; /* a hash table */
 	uint32_t root_mask, root_count;
-	VECTOR(struct memo_root)
-	last_roots;			/* by code and STEP_TAKEN, the root that was used last */
 	VECTOR(uint32_t) responses;	/* of the current walk; has room for the longest */
 	VECTOR(struct memo_node) trail; /* see retimer_run_model */
 };

@@ -272,7 +272,8 @@ static void fill_table(const struct savings *self, struct table *table)
 	uint64_t cycles = path_builder_cycles(&self->caches->rates.builder);
 
 	table->name = "savings";
-	table_add_fact(table, "paced_by_time", 0, cell_flag(caches_is_paced(self->caches)));
+	table_add_fact(table, "paced_by_time", COLUMN_FOR_PROGRAMS,
+		       cell_flag(caches_is_paced(self->caches)));
 	table_add_column(table, "kind", COLUMN_FOR_PROGRAMS);
 	TABLE_ADD_COLUMNS(table, 0, "change", "saving", "percent", "command");
 	for (const struct saving *at = self->list.items; at < vector_end(&self->list); at++) {
