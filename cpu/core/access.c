@@ -96,6 +96,15 @@ bool look_up_fetch(struct cpu *cpu, uint32_t *mapping)
 	return fetch_is_direct(cpu, cpu->pc, mapping);
 }
 
+/* With one way, a search leaves the guest's TLB as it is. The engines need not stop for this one. */
+void access_resume_after_miss(struct cpu *cpu, enum vector vector)
+{
+	if (vector == VECTOR_DTLB_MISS && cpu->flags & BLOCK_DMMU && cpu->dmmu.config.ways == 1)
+		search_tlb(cpu, &cpu->dmmu, cpu->eear);
+	if (vector == VECTOR_ITLB_MISS && cpu->flags & BLOCK_IMMU && cpu->immu.config.ways == 1)
+		search_tlb(cpu, &cpu->immu, cpu->eear);
+}
+
 bool access_fetch(struct cpu *cpu, struct attempt *attempt)
 {
 	attempt->timed.paddr = cpu->pc & ~3U;

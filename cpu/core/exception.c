@@ -150,9 +150,13 @@ struct exception_report cpu_last_exception(const struct cpu *cpu)
 
 void exception_return(struct cpu *cpu)
 {
+	const struct open_handler *handler = cpu_open_handler(cpu, 0);
+
 	notify_plain(cpu, CPU_EVENT_EXCEPTION_RETURN);
 	if (cpu->handlers.depth)
 		cpu->handlers.depth--;
 	sr_write(cpu, cpu->esr);
 	redirect(cpu, cpu->epcr);
+	if (handler && handler->epcr == cpu->pc)
+		access_resume_after_miss(cpu, handler->vector);
 }

@@ -207,7 +207,7 @@ void translator_flush(struct translator *translator)
 	if (translator->memo)
 		memo_forget_paths(translator->memo);
 	translator->watchpoints = cpu->stops.watchpoints;
-	translator->count = translator->prefix_count = 0;
+	translator->count = 0;
 	translator->must_flush = false;
 	translator->hot = (struct assembler){ .code = translator->buffer.writable };
 	translator->cold =

@@ -18,6 +18,7 @@
 #include "cpu/translator/buffer.h"
 #include "cpu/translator/ir.h"
 #include "cpu/translator/memo/memo.h"
+#include "cpu/translator/memo/run_guards.h"
 #include "cpu/translator/pins.h"
 
 enum { MAX_TRANSLATIONS = 1 << 17 };
@@ -74,7 +75,7 @@ struct translation {
 	const struct insn *insns;
 	uint64_t untimed_cost;		  /* what it takes from the budget register */
 	uint8_t guard_counts[SIDE_COUNT]; /* as in struct memo_path */
-	uint32_t prefixes;		  /* the first of a list in translator.prefixes, plus one */
+	uint32_t prefixes;		  /* the position of the first of a list, or 0 */
 	struct timer_read timer_read;
 	struct translation_exit exits[EXIT_COUNT];
 	struct translation_exit *incoming;
@@ -101,7 +102,7 @@ struct trampolines {
 	uint32_t look_ups[GUARD_KIND_COUNT], handlers[GUARD_KIND_COUNT];
 };
 
-/* The memo's path for the part of a translation that runs before a bail-out. */
+/* The part of a translation that runs before a bail-out. Its guard_list follows it. */
 struct prefix {
 	uint32_t count, path;
 	uint32_t next; /* as translation.prefixes */
@@ -112,6 +113,7 @@ struct translator {
 	struct cpu *cpu;
 	const struct backend *backend;
 	struct memo *memo;     /* NULL if untimed */
+	struct guards *guards; /* the memo's */
 	uint64_t granted;      /* a run's budget; what is gone of it is the time since, plus any
 				  backlog */
 	uint32_t block_number; /* the high half of that budget, which counts down from run to run */
@@ -129,9 +131,8 @@ struct translator {
 	bool must_flush; /* before the next run */
 	bool must_leave; /* the running code may lead, or return, into dropped translations */
 	uint32_t hot_uses_mask; /* a slow path is optimised once in every mask + 1 uses */
-	uint32_t count, prefix_count;
+	uint32_t count;
 	struct translation translations[MAX_TRANSLATIONS];
-	struct prefix prefixes[MEMO_MAX_PATHS];
 	struct memo_entry no_cost; /* stands in for a result when memory has run out */
 };
 
@@ -223,6 +224,12 @@ static inline uint32_t *block_addresses(const struct translator *translator)
 	struct cpu *cpu = translator->cpu;
 
 	return cpu->recorder ? translator->frame.trace + 1 : cpu->block_addresses;
+}
+
+static inline struct guard_run guards_of_frame(const struct translator *translator)
+{
+	return (struct guard_run){ translator->cpu, translator->guards, translator->frame.key,
+				   translator->frame.budget };
 }
 
 /* cache.c's members of struct translator_ops, which describes them. */

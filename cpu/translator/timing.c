@@ -67,42 +67,60 @@ bool foresee_timing(struct translator *translator, const struct translation *tra
 	return memo_foresee(translator->memo, translator->frame.key, &path, count, cost);
 }
 
-/* has_room keeps one path free for this. */
-static uint32_t prefix_path(struct translator *translator, struct translation *translation,
-			    uint32_t count)
+static struct prefix *prefix_at(const struct translator *translator, uint32_t position)
 {
-	struct memo_path path;
-	struct prefix *prefix;
+	return (struct prefix *)(translator->buffer.writable + position);
+}
 
-	for (uint32_t at = translation->prefixes; at; at = prefix->next) {
-		prefix = &translator->prefixes[at - 1];
-		if (prefix->count == count)
-			return prefix->path;
-	}
-	path = path_of(translator->cpu, &translation->key, translation->insns, count);
+/* A prefix is kept among the cold code. has_room keeps space and a path free for one. */
+static struct prefix *add_prefix(struct translator *translator, struct translation *translation,
+				 uint32_t count)
+{
+	struct memo_path path =
+		path_of(translator->cpu, &translation->key, translation->insns, count);
+	const uint32_t position =
+		translator->cold.position + -translator->cold.position % _Alignof(struct prefix);
+	struct prefix *prefix = prefix_at(translator, position);
+	struct guard_list *guards = (struct guard_list *)(prefix + 1);
+
 	path.is_prefix = true;
-	prefix = &translator->prefixes[translator->prefix_count++];
+	count_guards(translator->cpu, &path);
+	list_guards(translator->cpu, &path, guards);
 	*prefix = (struct prefix){ count, memo_add_path(translator->memo, &path),
 				   translation->prefixes };
-	translation->prefixes = translator->prefix_count;
+	translation->prefixes = position;
+	translator->cold.position =
+		position + (uint32_t)(sizeof(*prefix) + guard_list_size(guards->access_count));
 	translator->must_flush |= !has_room(translator);
-	return prefix->path;
+	return prefix;
+}
+
+static const struct prefix *find_prefix(struct translator *translator,
+					struct translation *translation, uint32_t count)
+{
+	for (uint32_t at = translation->prefixes; at; at = prefix_at(translator, at)->next)
+		if (prefix_at(translator, at)->count == count)
+			return prefix_at(translator, at);
+	return add_prefix(translator, translation, count);
 }
 
 void time_prefix(struct translator *translator, struct translation *translation, uint32_t count)
 {
 	struct cpu *cpu = translator->cpu;
 	struct host_frame *frame = &translator->frame;
+	const struct prefix *prefix;
 	struct memo_entry *result;
 
 	frame->key = memo_abandon(translator->memo, frame->key, frame->budget,
 				  translation->guard_counts);
 	if (!count)
 		return;
-	result = memo_time_prefix(
-		translator->memo,
-		running_block(translator, prefix_path(translator, translation, count)),
-		cpu->recorder ? &cpu->block : NULL);
+	prefix = find_prefix(translator, translation, count);
+	frame->key = run_guards(guards_of_frame(translator),
+				memo_path(translator->memo, prefix->path),
+				(const struct guard_list *)(prefix + 1), block_addresses(translator));
+	result = memo_time_prefix(translator->memo, running_block(translator, prefix->path),
+				  cpu->recorder ? &cpu->block : NULL);
 	if (!result)
 		result = run_out_of_memory(translator);
 	result->uses++;

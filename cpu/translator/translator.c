@@ -24,6 +24,7 @@ static bool set_up(struct translator *translator, struct error *err)
 		translator->memo = memo_create(translator->cpu);
 		if (!translator->memo)
 			return lacks_memory(err);
+		translator->guards = memo_guards(translator->memo);
 	}
 	translator_flush(translator);
 	return true;
@@ -101,7 +102,7 @@ static struct translation *follow(struct translator *translator, struct translat
 	if (reason == LEFT_FOR_MAPPING) {
 		go_to_start(cpu, &from->key);
 		to = translation_at_pc(translator);
-		if (to)
+		if (to && to != from)
 			unlink_translation(translator, from);
 		return to;
 	}
@@ -232,7 +233,7 @@ static uint32_t first_block_number(struct translator *translator)
 {
 	if (translator->block_number > 2 * MAX_BUDGET)
 		return translator->block_number;
-	guards_forget_blocks(memo_guards(translator->memo));
+	guards_forget_blocks(translator->guards);
 	return UINT32_MAX;
 }
 

@@ -2,6 +2,7 @@
 #include "cpu/translator/memo/guards.h"
 
 #include "cpu/core/internal.h"
+#include "cpu/translator/memo/run_guards.h"
 
 static const struct cache_policy *policy_of(const struct cpu *cpu)
 {
@@ -89,4 +90,26 @@ struct guard guard_of_access(const struct cpu *cpu, const struct memo_path *path
 	for (; guard.is_silent && insn > path->insns && insn_access(insn - 1) & ACCESS_READ; insn--)
 		guard.loads_before++;
 	return guard;
+}
+
+void list_guards(const struct cpu *cpu, const struct memo_path *path, struct guard_list *list)
+{
+	const uint32_t lines = path->guard_counts[SIDE_FETCH];
+	uint32_t left = path->guard_counts[SIDE_DATA];
+
+	list->last_line = lines ? guard_of_line(cpu, path, lines - 1) : (struct guard){ 0 };
+	list->access_count = 0;
+	for (const struct insn *insn = path->insns; insn < path->insns + path->count; insn++) {
+		struct guarded_access access = {
+			.has_guard = has_data_guard(cpu, path->flags, insn),
+			.writes = insn_access(insn) & ACCESS_WRITE,
+		};
+
+		if (!insn_access(insn))
+			continue;
+		access.needs_main = access.writes || !(path->flags & BLOCK_DCACHE);
+		if (access.has_guard)
+			access.guard = guard_of_access(cpu, path, insn, left--);
+		list->accesses[list->access_count++] = access;
+	}
 }

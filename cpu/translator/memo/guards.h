@@ -32,7 +32,7 @@ struct memo_path {
 	uint32_t flags;					/* enum block_flags */
 	uint8_t guard_counts[SIDE_COUNT], target_count; /* the targets' guards count apart */
 	bool taken;
-	bool is_prefix;			/* it ends at a bail-out, and has no guards */
+	bool is_prefix;			/* it ends at a bail-out */
 	uint32_t targets[TARGET_SLOTS]; /* physical addresses */
 };
 

@@ -66,6 +66,12 @@ struct memo_state {
 	struct pipeline pipeline;
 };
 
+struct state_notes {
+	uint64_t key;
+	uint32_t backlog;
+	uint32_t successor; /* the state that memo_enter found last after memo_leave in this one */
+};
+
 /* The arrays fill from the start. `crowded` is set once two more blocks might not fit. */
 struct memo {
 	struct cpu *cpu;
@@ -75,11 +81,12 @@ struct memo {
 	uint64_t settled_at; /* the count of instructions when they last had none */
 	struct guards guards;
 	struct intern_table states, totals;
+	uint32_t last_left; /* the number of the state at memo_leave */
 	uint32_t path_count, tree_count, node_count, leaf_count, word_count;
 
 	struct memo_bucket *table;	    /* in the processor's translator_tables */
 	uint32_t first_trees[MEMO_BUCKETS]; /* as memo_tree.next */
-	uint32_t backlogs[MEMO_MAX_STATES];
+	struct state_notes notes[MEMO_MAX_STATES];
 	struct memo_path paths[MEMO_MAX_PATHS];
 	struct memo_tree trees[MEMO_MAX_LEAVES];
 	_Alignas(64) struct memo_node nodes[MEMO_MAX_NODES];
@@ -93,8 +100,9 @@ struct tree_miss {
 	uint32_t response;
 };
 
-/* states.c. Returns the state's key, or 0 without memory. */
+/* states.c. These two return the state's key, or 0 without memory. */
 uint64_t memo_number_state(struct memo *memo, struct memo_state *state);
+uint64_t memo_number_entered_state(struct memo *memo, struct memo_state *state);
 void memo_read_state(const struct memo *memo, uint64_t key, struct memo_state *state);
 
 /* walk.c. Makes a node's request. */

@@ -104,6 +104,7 @@ static void forget_trees(struct memo *memo)
 	intern_clear(&memo->states);
 	intern_clear(&memo->totals);
 	memo->tree_count = memo->node_count = memo->leaf_count = memo->word_count = 0;
+	memo->last_left = 0;
 	memo->crowded = false;
 }
 
@@ -165,7 +166,7 @@ uint64_t memo_enter(struct memo *memo)
 	};
 	memcpy(&state.pipeline, &memo->cpu->pipeline,
 	       memo->state_size - offsetof(struct memo_state, pipeline));
-	key = memo_number_state(memo, &state);
+	key = memo_number_entered_state(memo, &state);
 	guards_hide(&memo->guards, memory, key);
 	return key;
 }

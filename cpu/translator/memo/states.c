@@ -24,22 +24,51 @@ static void forget_unasked(const struct cpu *cpu, struct memo_state *state)
 }
 
 /* Offsets start from 1, so that no key is the 0 of an empty entry. */
-uint64_t memo_number_state(struct memo *memo, struct memo_state *state)
+static uint64_t key_of(uint32_t number, const struct cache_facts *facts)
+{
+	return (uint64_t)((number + 1) * SCATTER % MEMO_STATE_SLOTS) * MEMO_BUCKET_BYTES |
+	       (facts->is_refilling[SIDE_FETCH] ? key_flag(KEY_REFILLING + SIDE_FETCH) : 0) |
+	       (facts->is_refilling[SIDE_DATA] ? key_flag(KEY_REFILLING + SIDE_DATA) : 0);
+}
+
+static uint32_t intern_state(struct memo *memo, const struct memo_state *state)
 {
 	uint32_t count = memo->states.count;
+	uint32_t number = intern(&memo->states, state, memo->state_size);
+
+	if (number != count)
+		return number;
+	memo->notes[number] = (struct state_notes){
+		.key = key_of(number, &state->facts),
+		.backlog = pipeline_backlog(&memo->cpu->config.timing, &state->pipeline,
+					    memo->slowest_delay),
+	};
+	memo->crowded |= number + 4 >= MEMO_MAX_STATES;
+	return number;
+}
+
+uint64_t memo_number_state(struct memo *memo, struct memo_state *state)
+{
 	uint32_t number;
 
 	forget_unasked(memo->cpu, state);
-	number = intern(&memo->states, state, memo->state_size);
+	number = intern_state(memo, state);
+	return number == INTERN_FAILED ? 0 : memo->notes[number].key;
+}
+
+/* What is stepped between two runs usually does the same as last time, which saves hashing. */
+uint64_t memo_number_entered_state(struct memo *memo, struct memo_state *state)
+{
+	uint32_t number = memo->states.count ? memo->notes[memo->last_left].successor : 0;
+
+	forget_unasked(memo->cpu, state);
+	if (!memo->states.count ||
+	    memcmp(intern_data(&memo->states, number), state, memo->state_size) != 0)
+		number = intern_state(memo, state);
 	if (number == INTERN_FAILED)
 		return 0;
-	if (number == count)
-		memo->backlogs[number] = pipeline_backlog(&memo->cpu->config.timing,
-							  &state->pipeline, memo->slowest_delay);
-	memo->crowded |= number + 4 >= MEMO_MAX_STATES;
-	return (uint64_t)((number + 1) * SCATTER % MEMO_STATE_SLOTS) * MEMO_BUCKET_BYTES |
-	       (state->facts.is_refilling[SIDE_FETCH] ? key_flag(KEY_REFILLING + SIDE_FETCH) : 0) |
-	       (state->facts.is_refilling[SIDE_DATA] ? key_flag(KEY_REFILLING + SIDE_DATA) : 0);
+	memo->notes[memo->last_left].successor = number;
+	return memo->notes[number].key;
 }
 
 static uint32_t state_number(uint64_t key)
@@ -57,7 +86,7 @@ void memo_read_state(const struct memo *memo, uint64_t key, struct memo_state *s
 
 uint32_t memo_backlog(const struct memo *memo, uint64_t key)
 {
-	return memo->backlogs[state_number(key)];
+	return memo->notes[state_number(key)].backlog;
 }
 
 uint64_t memo_abandon(struct memo *memo, uint64_t key, uint64_t budget, const uint8_t *guard_counts)
@@ -65,13 +94,17 @@ uint64_t memo_abandon(struct memo *memo, uint64_t key, uint64_t budget, const ui
 	guards_reveal(&memo->guards);
 	for (uint32_t side = 0; side < SIDE_COUNT; side++)
 		guards_undo(&memo->guards, side, budget, guard_counts[side]);
-	return (uint32_t)key_without(key, 0, NO_SLOT);
+	key = memo->notes[state_number(key)].key;
+	guards_hide(&memo->guards, &memo->cpu->timed_memory, key);
+	return key;
 }
 
 void memo_leave(struct memo *memo, uint64_t key)
 {
-	const uint8_t *state = intern_data(&memo->states, state_number(key));
+	const uint32_t number = state_number(key);
+	const uint8_t *state = intern_data(&memo->states, number);
 
+	memo->last_left = number;
 	guards_reveal(&memo->guards);
 	memcpy(&memo->cpu->pipeline, state + offsetof(struct memo_state, pipeline),
 	       memo->state_size - offsetof(struct memo_state, pipeline));

@@ -170,11 +170,8 @@ struct memo_entry *memo_time(struct memo *memo, const struct memo_block *block)
 struct memo_entry *memo_time_prefix(struct memo *memo, struct memo_block block,
 				    struct open_block *open)
 {
-	struct memo_entry *result;
+	struct memo_entry *result = memo_time(memo, &block);
 
-	for (uint32_t flag = KEY_DEFERRED; flag < KEY_SIGNATURE; flag++)
-		block.key |= key_flag(flag);
-	result = memo_time(memo, &block);
 	if (result && open) {
 		open->charge_count = memo->words[result->tag];
 		memcpy(open->charges, &memo->words[result->tag + 1],

@@ -6,7 +6,7 @@
 
 static bool init(struct translator *translator, struct error *err)
 {
-	return code_buffer_open_plain(&translator->buffer, HALF_BUFFER_BYTES, err);
+	return code_buffer_open_plain(&translator->buffer, 2 * (size_t)HALF_BUFFER_BYTES, err);
 }
 
 /* No block has the position 0. */
@@ -34,24 +34,6 @@ static uint32_t count_runnable(const struct cpu *cpu, const struct memo_path *pa
 	return first;
 }
 
-static void note_accesses(const struct cpu *cpu, struct portable_block *block,
-			  const struct memo_path *path)
-{
-	struct portable_access *access = block->accesses;
-	uint32_t left = path->guard_counts[SIDE_DATA];
-
-	for (const struct insn *insn = path->insns; insn < path->insns + path->count; insn++) {
-		if (!insn_access(insn))
-			continue;
-		access->writes = insn_access(insn) & ACCESS_WRITE;
-		access->needs_main = access->writes || !(path->flags & BLOCK_DCACHE);
-		access->has_guard = has_data_guard(cpu, path->flags, insn);
-		if (access->has_guard)
-			access->guard = guard_of_access(cpu, path, insn, left--);
-		access++;
-	}
-}
-
 static void note_timing(struct translator *translator, struct portable_block *block)
 {
 	struct cpu *cpu = translator->cpu;
@@ -61,9 +43,7 @@ static void note_timing(struct translator *translator, struct portable_block *bl
 	block->runnable =
 		count_runnable(cpu, &path, prepare_timing(cpu, block->translation, false, &path));
 	block->worst_case = memo_worst_case(translator->memo, &path);
-	if (path.guard_counts[SIDE_FETCH])
-		block->last_line = guard_of_line(cpu, &path, path.guard_counts[SIDE_FETCH] - 1U);
-	note_accesses(cpu, block, &path);
+	list_guards(cpu, &path, (struct guard_list *)(block + 1));
 	for (uint32_t exit = 0; block->is_complete && exit < EXIT_COUNT; exit++) {
 		struct memo_path way = path;
 
@@ -117,7 +97,7 @@ static void emit(struct translator *translator, struct translation *translation,
 		translation->untimed_cost = untimed_cost(ir->insns, ir->count);
 		block->untimed_tag = ir->complete ? untimed_tag(cpu, translation) : 0;
 	}
-	size = sizeof(*block) + block->access_count * sizeof(*block->accesses);
+	size = sizeof(*block) + guard_list_size(block->access_count);
 	translator->hot.position += (uint32_t)(size + -size % _Alignof(struct portable_block));
 }
 

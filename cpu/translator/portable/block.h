@@ -8,12 +8,6 @@
 
 #include "cpu/translator/internal.h"
 
-struct portable_access {
-	struct guard guard;
-	bool has_guard, writes;
-	bool needs_main; /* the memo expects the main RAM's delays */
-};
-
 struct portable_block {
 	struct translation *translation;
 	uint32_t links[EXIT_COUNT]; /* the positions of the blocks that follow, or 0 */
@@ -24,9 +18,13 @@ struct portable_block {
 	uint8_t jump;	      /* as in struct block_ir */
 	uint8_t access_count;
 	bool is_complete, is_hooked, reports_switch, branches, jumps_by_register;
-	struct guard last_line; /* the guards of earlier lines are silent */
-	struct portable_access accesses[];
 };
+
+/* A timed block's note is followed by this. */
+static inline const struct guard_list *guards_of(const struct portable_block *block)
+{
+	return (const struct guard_list *)(block + 1);
+}
 
 uint32_t run_portable(struct translator *translator, uint32_t code);
 

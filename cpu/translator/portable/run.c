@@ -98,64 +98,6 @@ static ALWAYS_INLINE uint32_t run_block(struct portable_run *run,
 	return (uint32_t)(run_insns(run, next, end) - insns);
 }
 
-static bool is_like_main(const struct cpu *cpu, uint32_t paddr)
-{
-	return !(paddr & PADDR_UNCACHED) &&
-	       cpu->bus->granules[paddr >> GRANULE_BITS] & GRANULE_LIKE_MAIN;
-}
-
-static ALWAYS_INLINE uint64_t run_guard(struct translator *translator, enum guard_kind kind,
-					uint64_t key, uint32_t paddr, struct guard guard)
-{
-	const struct timed_memory *memory = &translator->cpu->timed_memory;
-
-	if (LIKELY(cache_is_recent(kind == GUARD_LOAD ? &memory->dcache : &memory->icache, paddr)))
-		return key;
-	return guard_handlers[kind](memo_guards(translator->memo), key, paddr, guard,
-				    translator->frame.budget);
-}
-
-static ALWAYS_INLINE uint64_t run_fetch_guards(struct translator *translator, uint64_t key,
-					       const struct portable_block *block,
-					       const struct memo_path *path)
-{
-	uint32_t line_bytes = 1U << translator->cpu->timed_memory.icache.line_bits;
-	uint32_t paddr = path->paddr;
-
-	for (uint8_t left = path->guard_counts[SIDE_FETCH]; left--;) {
-		key = run_guard(translator, GUARD_LINE, key, paddr,
-				left ? (struct guard){ .index = left, .is_silent = true }
-				     : block->last_line);
-		paddr = (paddr & -line_bytes) + line_bytes;
-	}
-	for (uint8_t i = 0; i < path->target_count; i++)
-		key = run_guard(translator, GUARD_TARGET, key, path->targets[i],
-				(struct guard){ .index = i });
-	return key;
-}
-
-static ALWAYS_INLINE uint64_t run_data_guards(struct translator *translator, uint64_t key,
-					      const struct portable_block *block)
-{
-	const struct cpu *cpu = translator->cpu;
-	const uint32_t *addresses = block_addresses(translator);
-
-	for (uint32_t i = 0; i < block->access_count; i++) {
-		const struct portable_access *access = &block->accesses[i];
-		uint32_t paddr = direct_data_paddr(cpu, addresses[i]);
-
-		if (access->needs_main && UNLIKELY(!is_like_main(cpu, paddr)))
-			key |= key_flag(KEY_DEFERRED_DELAYS);
-		if (access->writes && hierarchy_exists(&cpu->config.timing.hierarchy))
-			key |= key_flag(KEY_DEFERRED_L2);
-		if (access->has_guard && UNLIKELY(paddr & PADDR_UNCACHED))
-			key |= key_flag(KEY_DEFERRED + SIDE_DATA);
-		else if (access->has_guard)
-			key = run_guard(translator, GUARD_LOAD, key, paddr, access->guard);
-	}
-	return key;
-}
-
 /* Returns the block's tag. */
 static ALWAYS_INLINE uint32_t time_exit(struct translator *translator,
 					const struct portable_block *block, enum exit_index exit)
@@ -164,9 +106,8 @@ static ALWAYS_INLINE uint32_t time_exit(struct translator *translator,
 	uint32_t path = block->paths[exit];
 	struct memo_entry *entry;
 
-	frame->key =
-		run_fetch_guards(translator, frame->key, block, memo_path(translator->memo, path));
-	frame->key = run_data_guards(translator, frame->key, block);
+	frame->key = run_guards(guards_of_frame(translator), memo_path(translator->memo, path),
+				guards_of(block), block_addresses(translator));
 	entry = (void *)(memo_table(translator->memo) + (uint32_t)frame->key + path);
 	if (UNLIKELY(entry->key != frame->key))
 		entry = time_block(translator, path);

@@ -363,7 +363,7 @@ uint32_t emit_early_look_up(struct translator *translator, enum guard_kind kind,
 	const struct look_up_code c = {
 		.x = &translator->hot,
 		.cpu = translator->cpu,
-		.guards = memo_guards(translator->memo),
+		.guards = translator->guards,
 		.cache = kind == GUARD_LOAD ? &memory->dcache : &memory->icache,
 		.side = kind == GUARD_LOAD ? SIDE_DATA : SIDE_FETCH,
 		.to_handler = translator->hot.position,

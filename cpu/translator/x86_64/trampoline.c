@@ -166,7 +166,7 @@ static void emit_guard_trampoline(struct translator *translator, struct assemble
 	uint32_t handler = x->position;
 
 	push_caller_saved(x);
-	x86_mov64(x, RDI, (uintptr_t)memo_guards(translator->memo));
+	x86_mov64(x, RDI, (uintptr_t)translator->guards);
 	x86_mov(x, QWORD, reg(RSI), reg(REG_KEY));
 	x86_mov(x, DWORD, reg(RDX), reg(RAX));
 	x86_mov(x, QWORD, reg(R8), reg(REG_BUDGET));
