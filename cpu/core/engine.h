@@ -16,9 +16,10 @@ struct translator;
 struct translator_ops {
 	/*
 	 * Runs for at most `budget` cycles, as if each instruction were stepped, and stops before
-	 * any that needs cpu_step. Must not be called in a delay slot.
+	 * any that needs cpu_step. Must not be called in a delay slot. Returns whether the last
+	 * instruction was l.rfe, for which the caller must then call exception_return.
 	 */
-	void (*run)(struct translator *translator, uint64_t budget);
+	bool (*run)(struct translator *translator, uint64_t budget);
 
 	enum engine (*engine)(const struct translator *translator);
 	void (*flush)(struct translator *translator);

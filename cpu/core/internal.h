@@ -69,8 +69,9 @@ struct cpu {
 
 	uint32_t pc, previous_pc;
 	/*
-	 * A timed block's addresses, if nothing records them. Zen pairs stores with loads by the low
-	 * bits of their displacements, so from further away these would be mistaken for registers.
+	 * A timed block's addresses, if nothing records them. Zen pairs stores with loads by the
+	 * low bits of their displacements, so from further away these would be mistaken for
+	 * registers.
 	 */
 	uint32_t block_addresses[BLOCK_MAX_INSNS];
 	uint32_t redirected_at; /* previous_pc at the last redirect */
@@ -185,6 +186,9 @@ void write_gpr(struct cpu *cpu, uint32_t number, uint32_t value);
 /* Whether the current mode may use the register. If not, a read gives 0 and a write is lost. */
 bool spr_may_read(const struct cpu *cpu, uint32_t number);
 bool spr_may_write(const struct cpu *cpu, uint32_t number);
+
+/* Where a register lies that only holds a value, as EPCR and the shadow GPRs do; or NULL. */
+const uint32_t *spr_storage(const struct cpu *cpu, uint32_t number);
 
 /* VR, UPR, CPUCFGR and their like; 0 for any other register. */
 uint32_t config_register_read(const struct cpu *cpu, uint32_t number);

@@ -65,16 +65,20 @@ static void trim_caches(struct cpu *cpu)
 	}
 }
 
-/* Either engine leaves at least one cycle of the budget, and the next instruction, to cpu_step. */
-static void run_fast_path(struct cpu *cpu, uint64_t budget)
+/*
+ * Either engine leaves at least one cycle of the budget, and the next instruction, to cpu_step;
+ * unless this returns true, as translator_ops.run does.
+ */
+static bool run_fast_path(struct cpu *cpu, uint64_t budget)
 {
 	if ((UNLIKELY(cpu->counters.counting) && counters_want_steps(cpu)) ||
 	    cpu->totals.instructions < cpu->stepped_until)
-		return;
+		return false;
 	if (!cpu->recorder && !is_timed(cpu) && cpu_engine(cpu) == ENGINE_INTERPRETER)
 		interpret(cpu, budget - 1);
 	else if (cpu->translator && !cpu->in_delay_slot)
-		cpu->translator_ops->run(cpu->translator, budget - 1);
+		return cpu->translator_ops->run(cpu->translator, budget - 1);
+	return false;
 }
 
 /* A core stops at a breakpoint only when it is the next to run, so that it can be stepped alone. */
@@ -151,10 +155,13 @@ static void run_some(struct cpu *cpu, const struct cpu_limits *limits)
 	if (instructions && now < stepped_from) {
 		uint64_t budget = min_u64(min_u64(cycles, instructions), stepped_from - now);
 
-		if (LIKELY(!cpu->stops.guard))
-			run_fast_path(cpu, budget);
-		else if (!run_ahead(cpu, budget))
+		if (UNLIKELY(cpu->stops.guard)) {
+			if (!run_ahead(cpu, budget))
+				return;
+		} else if (run_fast_path(cpu, budget)) {
+			exception_return(cpu);
 			return;
+		}
 	}
 	step_unless_stopped(cpu);
 }

@@ -52,12 +52,25 @@ static bool is_shadow_register(const struct cpu *cpu, uint32_t number)
 	return number - (SPR_GPR0 + GPR_COUNT) < cpu->config.shadow_files * GPR_COUNT;
 }
 
+const uint32_t *spr_storage(const struct cpu *cpu, uint32_t number)
+{
+	if (is_shadow_register(cpu, number))
+		return &cpu->shadow_gpr[number - SPR_GPR0 - GPR_COUNT];
+	if (number == SPR_EPCR)
+		return &cpu->epcr;
+	if (number == SPR_EEAR)
+		return &cpu->eear;
+	return number == SPR_ESR ? &cpu->esr : NULL;
+}
+
 static uint32_t read_system_register(const struct cpu *cpu, uint32_t number)
 {
+	const uint32_t *stored = spr_storage(cpu, number);
+
+	if (stored)
+		return *stored;
 	if (number - SPR_GPR0 < GPR_COUNT)
 		return cpu->gpr[number - SPR_GPR0];
-	if (is_shadow_register(cpu, number))
-		return cpu->shadow_gpr[number - SPR_GPR0 - GPR_COUNT];
 	switch (number) {
 	case SPR_EVBAR:
 		return cpu->evbar;
@@ -73,12 +86,6 @@ static uint32_t read_system_register(const struct cpu *cpu, uint32_t number)
 		return debug_unit_holds_instruction(cpu) ? cpu->pc : cpu->previous_pc;
 	case SPR_FPCSR:
 		return fpcsr_read(cpu);
-	case SPR_EPCR:
-		return cpu->epcr;
-	case SPR_EEAR:
-		return cpu->eear;
-	case SPR_ESR:
-		return cpu->esr;
 	default:
 		return config_register_read(cpu, number);
 	}

@@ -41,6 +41,7 @@ enum leave_reason {
 	/* The block's virtual page no longer has the mapping in its key. */
 	LEFT_FOR_MAPPING,
 	LEFT_FOR_REGISTER_TARGET, /* the target is in cpu->jump_target */
+	LEFT_TO_RETURN,		  /* from an exception */
 	LEFT_BY_EXIT,		  /* plus the exit's index */
 	REASON_BITS = 9,
 };
@@ -127,9 +128,10 @@ struct translator {
 
 	struct watchpoints watchpoints; /* those that the translations have checks for */
 
-	bool bailed_out; /* the last run ended at an instruction that needs cpu_step */
-	bool must_flush; /* before the next run */
-	bool must_leave; /* the running code may lead, or return, into dropped translations */
+	bool bailed_out;  /* the last run ended at an instruction that needs cpu_step */
+	bool must_return; /* it ended with l.rfe */
+	bool must_flush;  /* before the next run */
+	bool must_leave;  /* the running code may lead, or return, into dropped translations */
 	uint32_t hot_uses_mask; /* a slow path is optimised once in every mask + 1 uses */
 	uint32_t count;
 	struct translation translations[MAX_TRANSLATIONS];

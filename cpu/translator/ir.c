@@ -12,7 +12,7 @@ bool insn_writes_tlb(const struct insn *insn)
 }
 
 /* An SPR named by a register alone, as in newlib, is assumed to be SR; the code tests that. */
-static enum run_method spr_method(const struct insn *insn, uint32_t mode)
+static enum run_method spr_method(const struct cpu *cpu, const struct insn *insn, uint32_t mode)
 {
 	uint32_t spr = insn->immediate;
 	bool needs_time_or_path = spr == SPR_NPC || spr == SPR_PPC ||
@@ -30,19 +30,23 @@ static enum run_method spr_method(const struct insn *insn, uint32_t mode)
 		return BY_CODE_OR_STEP;
 	if (spr == SPR_SR)
 		return insn->opcode == OP_mfspr ? BY_CODE : BY_CODE_OR_STEP;
+	if (spr_storage(cpu, spr) || (insn->opcode == OP_mfspr && spr_is_constant(spr)))
+		return BY_CODE;
 	return insn->opcode == OP_mfspr && !needs_time_or_path ? BY_CALL : BY_STEP;
 }
 
-static enum run_method system_method(const struct insn *insn, uint32_t mode)
+static enum run_method system_method(const struct cpu *cpu, const struct insn *insn, uint32_t mode)
 {
 	switch (insn_info(insn)->variant) {
 	case SYSTEM_NOP:
 		return insn->immediate ? BY_STEP : BY_CODE;
 	case SYSTEM_SYNC:
 		return BY_CODE;
+	case SYSTEM_RETURN:
+		return cpu->cluster || mode & MODE_IN_SLOT ? BY_STEP : BY_CODE_OR_STEP;
 	case SYSTEM_FROM_SPR:
 	case SYSTEM_TO_SPR:
-		return spr_method(insn, mode);
+		return spr_method(cpu, insn, mode);
 	default:
 		return BY_STEP;
 	}
@@ -57,7 +61,7 @@ static enum run_method float_method(const struct insn_info *info, uint32_t mode)
 	return BY_CODE_OR_STEP;
 }
 
-static enum run_method method_for(const struct insn *insn, uint32_t mode)
+static enum run_method method_for(const struct cpu *cpu, const struct insn *insn, uint32_t mode)
 {
 	const struct insn_info *info = insn_info(insn);
 
@@ -78,7 +82,7 @@ static enum run_method method_for(const struct insn *insn, uint32_t mode)
 	case OPCLASS_DOUBLE:
 		return float_method(info, mode);
 	case OPCLASS_SYSTEM:
-		return system_method(insn, mode);
+		return system_method(cpu, insn, mode);
 	default:
 		return BY_CODE;
 	}
@@ -165,11 +169,13 @@ static bool add_insn(struct block_ir *ir, struct cpu *cpu, uint32_t physical_pc,
 	/* cpu_step reports a switch of stacks before the SPR is written. */
 	if (insn->opcode == OP_mtspr && reports_switch(ir, cpu))
 		return false;
+	if (insn->opcode == OP_rfe && ir->jump < ir->count)
+		return false;
 	if (insn_reads_timer(insn) && !may_read_timer(ir, cpu))
 		return false;
 	ir->writes[ir->count] = insn_writes(insn);
 	/* A write to r0 changes MODE_R0_IN_USE. */
-	ir->methods[ir->count] = ir->writes[ir->count] & 1 ? BY_STEP : method_for(insn, mode);
+	ir->methods[ir->count] = ir->writes[ir->count] & 1 ? BY_STEP : method_for(cpu, insn, mode);
 	if (ir->methods[ir->count] == BY_STEP || uses_absent_spr(cpu, insn) ||
 	    timing_needs_operand(&cpu->config.timing, insn) ||
 	    (cpu->cluster && insn->opcode == OP_swa))
@@ -219,7 +225,7 @@ void ir_build(struct block_ir *ir, struct cpu *cpu, uint32_t pc, uint32_t physic
 	while (ir->count < min_u64(room, ir->jump + jump_length) &&
 	       !has_breakpoint(&cpu->stops, pc + 4 * ir->count) &&
 	       add_insn(ir, cpu, physical_pc, mode))
-		if (ir->insns[ir->count - 1].opcode == OP_mtspr)
+		if (ir->insns[ir->count - 1].opcode == OP_mtspr || ir_returns(ir))
 			room = ir->count;
 	excess = find_excess(ir, cpu, pc, mode);
 	if (excess) {

@@ -67,11 +67,23 @@ static inline uint32_t ir_restart_point(const struct block_ir *ir, uint32_t inde
 	return index > ir->jump ? ir->jump : index;
 }
 
+/* Whether the translation ends with l.rfe, which it times and records, and leaves to its caller. */
+static inline bool ir_returns(const struct block_ir *ir)
+{
+	return ir->insns[ir->count - 1].opcode == OP_rfe;
+}
+
 /* The data accesses of a translation. In the raw trace its values follow their addresses. */
 uint32_t count_accesses(const struct insn *insns, uint32_t count);
 
 /* Whether this l.mtspr writes to a TLB, provided that rA adds only an index to the SPR's number. */
 bool insn_writes_tlb(const struct insn *insn);
+
+/* Whether the register describes the core. */
+static inline bool spr_is_constant(uint32_t number)
+{
+	return number <= SPR_AVR || number == SPR_COREID || number == SPR_NUMCORES;
+}
 
 static inline bool insn_reads_timer(const struct insn *insn)
 {

@@ -5,6 +5,7 @@
  */
 #include "cpu/core/compute.h"
 #include "cpu/translator/ir.h"
+#include "support/trace/values.h"
 
 /* The status flags that the instruction may write, as SETS_ bits. */
 uint32_t side_effects(const struct insn *insn)
@@ -21,7 +22,7 @@ uint32_t side_effects(const struct insn *insn)
 	const struct insn_info *info = insn_info(insn);
 
 	if (insn->opcode == OP_mtspr)
-		return insn_writes_tlb(insn) ? 0 : SETS_CARRY | SETS_OVERFLOW;
+		return insn_sets_mask(insn) ? SETS_CARRY | SETS_OVERFLOW : 0;
 	if (info->opclass == OPCLASS_ARITH)
 		return of_arith[info->variant];
 	if (info->opclass == OPCLASS_MAC && info->variant <= MAC_SUB)

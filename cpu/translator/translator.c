@@ -130,6 +130,13 @@ static uint32_t first_code(struct translator *translator)
 	return translation->code;
 }
 
+static void stop_at_return(struct translator *translator, const struct translation *from)
+{
+	translator->cpu->pc = from->key.pc + 4 * from->count;
+	translator->cpu->previous_pc = translator->cpu->pc - 4;
+	translator->must_return = true;
+}
+
 static struct stop_point dispatch(struct translator *translator, uint32_t code)
 {
 	while (code) {
@@ -142,6 +149,10 @@ static struct stop_point dispatch(struct translator *translator, uint32_t code)
 			return (struct stop_point){ from, reason, true };
 		if (reason == LEFT_FOR_BUDGET)
 			return (struct stop_point){ from, 0, false };
+		if (reason == LEFT_TO_RETURN) {
+			stop_at_return(translator, from);
+			break;
+		}
 		next = follow(translator, from, reason);
 		code = next ? next->code : 0;
 	}
@@ -367,17 +378,19 @@ static void run_in_portions(struct translator *translator, uint64_t budget)
 	}
 }
 
-static void translator_run(struct translator *translator, uint64_t budget)
+static bool translator_run(struct translator *translator, uint64_t budget)
 {
 	struct cpu *cpu = translator->cpu;
 
 	if (!may_start_here(translator))
-		return;
+		return false;
+	translator->must_return = false;
 	coherence_sweep(cpu);
 	cpu->translator_tables.mode_key = mode_key(current_mode(cpu));
 	cpu->translator_tables.fixed_sr_bits =
 		(SR_STORED & ~(SR_IEE | SR_TEE)) | interrupts_requested(cpu);
 	run_in_portions(translator, budget);
+	return translator->must_return;
 }
 
 static enum engine translator_engine(const struct translator *translator)

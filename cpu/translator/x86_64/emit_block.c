@@ -62,10 +62,17 @@ static void emit_value(struct emission *e, const struct insn *insn)
 	struct x86_operand value = guest(e, STACK_POINTER);
 
 	if (insn_sets_mask(insn)) {
-		value = loaded(e, CPU_FIELD(sr), RAX);
+		value = loaded(e, insn->opcode == OP_rfe ? CPU_FIELD(esr) : CPU_FIELD(sr), RAX);
 		x86_alu(e->hot, AND, DWORD, value, imm(MASK_BITS));
 	}
 	emit_move(e, traced_address(e->translator, slot), value);
+}
+
+/* A debugger's guard must be asked before l.rfe has any effect. */
+static void emit_return_check(struct emission *e)
+{
+	x86_alu(e->hot, CMP, QWORD, CPU_FIELD(stops.guard), imm(0));
+	x86_jump(e->hot, IF_NOT_EQUAL, bailout_stub(e));
 }
 
 static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
@@ -86,6 +93,8 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 		emit_float(e, insn);
 	else if (insn->opcode == OP_mfspr || insn->opcode == OP_mtspr)
 		emit_spr_move(e, insn);
+	else if (insn->opcode == OP_rfe)
+		emit_return_check(e);
 	else if (opclass != OPCLASS_SYSTEM && !e->ir->values[e->index].is_dead)
 		emit_integer(e, insn);
 	if (e->ir->methods[e->index] == BY_CALL)

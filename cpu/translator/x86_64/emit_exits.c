@@ -211,6 +211,12 @@ void emit_exits(struct emission *e)
 		emit_slot_exit(e);
 		return;
 	}
+	if (ir_returns(e->ir)) {
+		emit_exit_work(e, EXIT_ONWARD, false);
+		x86_mov(e->hot, DWORD, reg(RAX), imm(leave_argument(e, LEFT_TO_RETURN)));
+		x86_jump(e->hot, ALWAYS, e->translator->trampolines.leave);
+		return;
+	}
 	if (e->ir->jump == e->ir->count) {
 		emit_exit(e, EXIT_ONWARD, false);
 		return;

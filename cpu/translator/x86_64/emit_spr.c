@@ -1,7 +1,7 @@
 /*
  * Emits the frequent l.mfspr and l.mtspr. Every critical section reads and writes SR, so writes
  * that change no mode and let no interrupt in are done inline. So are the two writes to a TLB that
- * every miss handler makes, and reads of TTCR.
+ * every miss handler makes, reads of TTCR, and the registers in which handlers keep their state.
  */
 #include "cpu/translator/x86_64/emit.h"
 
@@ -101,8 +101,37 @@ static void emit_timer_read(struct emission *e, struct x86_operand d)
 	forget_float_copies(e, UINT32_MAX);
 }
 
+static void emit_stored_spr(struct emission *e, const struct insn *insn, const uint32_t *storage)
+{
+	const struct cpu *cpu = e->translator->cpu;
+	struct x86_operand spr =
+		at(REG_CPU, (const uint8_t *)storage - (const uint8_t *)cpu - CPU_BIAS);
+
+	if (insn->opcode == OP_mfspr) {
+		emit_move(e, guest(e, insn->d), spr);
+		return;
+	}
+	x86_mov(e->hot, DWORD, reg(RAX), operand_b(e));
+	if (insn->immediate == SPR_ESR) {
+		x86_alu(e->hot, AND, DWORD, reg(RAX), imm(SR_WRITABLE));
+		x86_alu(e->hot, OR, DWORD, reg(RAX), imm(SR_FO));
+	}
+	x86_mov(e->hot, DWORD, spr, reg(RAX));
+	x86_alu(e->hot, ADD, QWORD, CPU_FIELD(idle_disturbances), imm(1));
+}
+
 void emit_spr_move(struct emission *e, const struct insn *insn)
 {
+	const struct cpu *cpu = e->translator->cpu;
+
+	if (!insn->a && spr_storage(cpu, insn->immediate)) {
+		emit_stored_spr(e, insn, spr_storage(cpu, insn->immediate));
+		return;
+	}
+	if (!insn->a && spr_is_constant(insn->immediate)) {
+		emit_move(e, guest(e, insn->d), imm(cpu_spr(cpu, insn->immediate)));
+		return;
+	}
 	if (insn_writes_tlb(insn)) {
 		emit_tlb_write(e, insn);
 		return;
