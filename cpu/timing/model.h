@@ -32,6 +32,7 @@ struct cache_policy {
 	bool write_allocate;  /* a store that misses fills its line */
 	bool line_operations; /* an enabled cache can prefetch a line, and invalidate one alone */
 	bool wrong_path_fetches; /* fetch runs on past a mispredicted branch or an exception */
+	bool looks_ahead;	 /* with each instruction, fetch compares the next word's tag */
 	/*
 	 * The model tells OUTCOME_PROMOTED from OUTCOME_HIT, but only for a fetch in a delay slot,
 	 * and for a load that the next instruction's access follows. A load's promotion stays in

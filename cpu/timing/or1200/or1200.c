@@ -427,6 +427,7 @@ static bool or1200_icache_is_active(const void *pipeline)
 const struct timing_model or1200_timing = {
 	.keys = KEY_MEMORY_TIMING | KEY_SYSTEM,
 	.writes_sprs_in_execute = true,
+	.caches.looks_ahead = true,
 	.state_size = sizeof(struct or1200_state),
 	.step = or1200_step,
 	.worst_case = or1200_worst_case,

@@ -32,13 +32,19 @@ void count_guards(const struct cpu *cpu, struct memo_path *path)
 		path->guard_counts[SIDE_DATA] += has_data_guard(cpu, path->flags, &path->insns[i]);
 }
 
-/* After a mispredicted branch, the model looks for the first word of either way. */
+/*
+ * After a mispredicted branch, the model looks for the first word of either way. One that looks
+ * ahead mostly meets a new line where a block has been cut.
+ */
 void guard_targets(const struct cpu *cpu, struct memo_path *path, uint32_t jump)
 {
 	const struct insn *branch = &path->insns[jump];
 
-	if (path->guard_counts[SIDE_FETCH] && policy_of(cpu)->wrong_path_fetches &&
-	    jump < path->count && insn_info(branch)->opclass == OPCLASS_BRANCH &&
+	if (!path->guard_counts[SIDE_FETCH])
+		return;
+	if (policy_of(cpu)->looks_ahead && jump == path->count)
+		guard_target(cpu, path, path->paddr + 4 * path->count);
+	if (policy_of(cpu)->wrong_path_fetches && jump < path->count && insn_info(branch)->opclass == OPCLASS_BRANCH &&
 	    path->taken != ((int32_t)branch->immediate < 0)) {
 		guard_target(cpu, path, path->paddr + 4 * path->count);
 		guard_target(cpu, path, path->paddr + 4 * jump + branch->immediate);
