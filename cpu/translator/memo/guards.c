@@ -44,7 +44,8 @@ void guard_targets(const struct cpu *cpu, struct memo_path *path, uint32_t jump)
 		return;
 	if (policy_of(cpu)->looks_ahead && jump == path->count)
 		guard_target(cpu, path, path->paddr + 4 * path->count);
-	if (policy_of(cpu)->wrong_path_fetches && jump < path->count && insn_info(branch)->opclass == OPCLASS_BRANCH &&
+	if (policy_of(cpu)->wrong_path_fetches && jump < path->count &&
+	    insn_info(branch)->opclass == OPCLASS_BRANCH &&
 	    path->taken != ((int32_t)branch->immediate < 0)) {
 		guard_target(cpu, path, path->paddr + 4 * path->count);
 		guard_target(cpu, path, path->paddr + 4 * jump + branch->immediate);
@@ -67,12 +68,15 @@ struct guard guard_of_line(const struct cpu *cpu, const struct memo_path *path, 
 	};
 }
 
-bool has_data_guard(const struct cpu *cpu, uint32_t flags, const struct insn *insn)
+bool needs_data_guard(const struct cpu *cpu, uint32_t flags, uint8_t access)
 {
-	uint8_t access = insn_access(insn);
-
 	return flags & BLOCK_DCACHE &&
 	       (access & ACCESS_READ || (access && policy_of(cpu)->write_allocate));
+}
+
+bool has_data_guard(const struct cpu *cpu, uint32_t flags, const struct insn *insn)
+{
+	return needs_data_guard(cpu, flags, insn_access(insn));
 }
 
 /* Whether only loads follow this one, up to an instruction that is no access and not the last. */

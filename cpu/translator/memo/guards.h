@@ -84,6 +84,7 @@ uint32_t guarded_paddr(const struct cpu *cpu, const struct memo_path *path, uint
 struct guard guard_of_line(const struct cpu *cpu, const struct memo_path *path, uint32_t line);
 
 /* Whether an instruction has a guard. `left` counts the path's from this one on. */
+bool needs_data_guard(const struct cpu *cpu, uint32_t flags, uint8_t access);
 bool has_data_guard(const struct cpu *cpu, uint32_t flags, const struct insn *insn);
 struct guard guard_of_access(const struct cpu *cpu, const struct memo_path *path,
 			     const struct insn *insn, uint32_t left);

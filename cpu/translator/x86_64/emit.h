@@ -8,6 +8,7 @@
 
 #include <stddef.h>
 
+#include "cpu/translator/groups.h"
 #include "cpu/translator/internal.h"
 #include "cpu/translator/x86_64/x86.h"
 
@@ -15,10 +16,10 @@
 #define REG_CPU RBP /* points CPU_BIAS bytes into struct cpu */
 #define REG_MEMORY R15
 #define REG_BUDGET R14
-#define REG_FLAG R11  /* SR[F], in its low byte */
+#define REG_FLAG R11	/* SR[F], in its low byte */
 #define REG_CARRIES RBX /* SR[CY] in its low byte, and SR[OV] in the next */
-#define REG_TRACE R13 /* when recording: the end of the raw trace */
-#define REG_KEY R12   /* when timed: the memo's key */
+#define REG_TRACE R13	/* when recording: the end of the raw trace */
+#define REG_KEY R12	/* when timed: the memo's key */
 
 #define CARRY reg(REG_CARRIES)
 #define OVERFLOW high_byte(REG_CARRIES)
@@ -34,6 +35,7 @@ struct emission {
 	struct translation *translation;
 	struct assembler *hot, *cold;
 	const struct block_ir *ir;
+	const struct access_group *groups; /* for each instruction */
 	uint32_t mode;
 
 	/* If timed. Only a complete block has guards, as any other is timed as a prefix. */

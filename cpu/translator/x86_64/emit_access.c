@@ -52,6 +52,19 @@ static void emit_mark_check(struct emission *e, const struct direct_access *acce
 	x86_mov(e->hot, BYTE, reg(REG_FLAG), imm(true));
 }
 
+static void emit_group_mark_check(struct emission *e, const struct direct_access *access)
+{
+	const struct access_group *group = &e->groups[e->index];
+	struct x86_operand marks = emit_marks(e, access);
+	uint32_t mask = 0;
+
+	for (uint32_t word = 0; word < MARKED_WORDS; word++)
+		mask |= (group->stored_words >> word & 1U) * UINT8_MAX << 8 * word;
+	marks.value += (group->first_stored - (int32_t)e->ir->insns[e->index].immediate) / 4;
+	x86_test(e->hot, DWORD, marks, mask);
+	x86_jump(e->hot, IF_NOT_EQUAL, bailout_stub(e));
+}
+
 static void emit_staleness_check(struct emission *e, const struct direct_access *access)
 {
 	x86_test(e->hot, BYTE, emit_marks(e, access), MARK_STALE_DATA);
@@ -75,7 +88,10 @@ static struct x86_operand swapped(struct emission *e, enum width width, struct x
 static void emit_store(struct emission *e, const struct direct_access *access,
 		       struct x86_operand value)
 {
-	emit_mark_check(e, access);
+	if (e->groups[e->index].marks_role == STANDS_ALONE)
+		emit_mark_check(e, access);
+	else if (e->groups[e->index].marks_role == LEADS)
+		emit_group_mark_check(e, access);
 	if (access->width == WIDTH_32 && value.kind != IMMEDIATE &&
 	    e->translator->host_features & HAS_MOVBE) {
 		struct x86_operand work = reg(work_register(value, RCX));
@@ -93,18 +109,11 @@ void emit_access(struct emission *e, const struct insn *insn)
 	enum datum datum = insn_datum(insn);
 	const struct cpu *cpu = e->translator->cpu;
 	bool timed = is_timed(cpu);
-	uint8_t bits = insn_access(insn);
-	bool write = bits & ACCESS_WRITE;
+	struct direct_access access = describe_access(e, insn_access(insn), datum_width(datum));
+	bool write = access.write;
 	bool cached = timed && e->mode & BLOCK_DCACHE;
-	struct direct_access access = {
-		.bits = bits,
-		.width = datum_width(datum),
-		.write = write,
-		.atomic = insn_info(insn)->opclass == OPCLASS_ATOMIC,
-		.has_guard = e->has_guards && has_data_guard(cpu, e->mode, insn),
-		.must_be_like_main = e->has_guards && (write || !cached),
-	};
 
+	access.atomic = insn_info(insn)->opclass == OPCLASS_ATOMIC;
 	if (write && timed)
 		emit_refill_guards(e);
 	emit_address(e, insn, &access);

@@ -8,6 +8,18 @@ static bool main_is_a_mask(const struct emission *e)
 	return !main.start && is_power_of_two((uint32_t)range_size(main));
 }
 
+struct direct_access describe_access(const struct emission *e, uint8_t bits, enum width width)
+{
+	return (struct direct_access){
+		.bits = bits,
+		.width = width,
+		.write = bits & ACCESS_WRITE,
+		.has_guard = e->has_guards && needs_data_guard(e->translator->cpu, e->mode, bits),
+		.must_be_like_main =
+			e->has_guards && (bits & ACCESS_WRITE || !(e->mode & BLOCK_DCACHE)),
+	};
+}
+
 static bool may_be_watched(const struct emission *e, uint8_t access)
 {
 	const struct watchpoints *watchpoints = &e->translator->watchpoints;
@@ -20,8 +32,11 @@ static bool may_be_watched(const struct emission *e, uint8_t access)
 
 static bool needs_address(const struct emission *e, const struct direct_access *access)
 {
-	return !access->has_window || access->write || access->atomic || e->translator->memo ||
-	       e->translator->cpu->recorder;
+	const struct access_group *group = &e->groups[e->index];
+
+	return (!access->has_window && group->role == STANDS_ALONE) ||
+	       (access->write && group->marks_role != FOLLOWS) || access->atomic ||
+	       e->translator->memo || e->translator->cpu->recorder || e->mode & MODE_STALE_DATA;
 }
 
 static void emit_sum(struct emission *e, const struct insn *insn, struct direct_access *access)
@@ -40,8 +55,9 @@ static void emit_sum(struct emission *e, const struct insn *insn, struct direct_
 	access->address = offset ? RAX : base.reg;
 	access->memory = indexed(REG_MEMORY, access->address, 0, 0);
 	/* The access adds the offset itself, so it need not wait for the address test's sum. */
-	access->is_wide = offset && base.reg != RAX && !(e->mode & BLOCK_DMMU) &&
-			  (access->has_window || main_is_a_mask(e));
+	access->is_wide = offset &&
+			  (base.reg != RAX || (!access->has_window && !needs_address(e, access))) &&
+			  !(e->mode & BLOCK_DMMU) && (access->has_window || main_is_a_mask(e));
 	if (access->is_wide) {
 		access->memory = indexed(REG_MEMORY, base.reg, 0, offset);
 		access->lacks_address = !needs_address(e, access);
@@ -146,23 +162,32 @@ static void emit_through_mmu(struct emission *e, struct direct_access *access)
 	access->memory = indexed(REG_MEMORY, RAX, 0, 0);
 }
 
-/* Returns the condition under which the address is misaligned or outside the main RAM. */
-static enum x86_condition emit_main_test(struct emission *e, const struct direct_access *access)
+/*
+ * Returns the condition under which the address plus `low` is misaligned, or anything from there to
+ * the address plus `high` lies outside the main RAM.
+ */
+static enum x86_condition emit_main_test(struct emission *e, const struct direct_access *access,
+					 int32_t low, int32_t high)
 {
 	struct range main = bus_plain_main(e->translator->cpu->bus,
 					   access->has_guard ? FIRST_UNCACHED : UINT32_MAX);
+	enum x86_size size = access->is_wide && main_is_a_mask(e) ? QWORD : DWORD;
+	uint64_t starts = range_size(main) - min_u64(range_size(main), (uint32_t)(high - low));
 	uint32_t bits = log2_u64(access->width);
 
-	if (main_is_a_mask(e)) {
-		x86_test(e->hot, access->is_wide ? QWORD : DWORD, reg(access->address),
+	if (main_is_a_mask(e) && low >= 0) {
+		if (high)
+			x86_op64(e->hot, LEA, RCX, at(access->address, high));
+		x86_test(e->hot, size, reg(high ? RCX : access->address),
 			 -(uint32_t)range_size(main) | (access->width - 1));
 		return IF_NOT_EQUAL;
 	}
+	(size == QWORD ? x86_op64 : x86_op)(
+		e->hot, LEA, RCX, at(access->address, (int32_t)((uint32_t)low - main.start)));
 	/* Rotating moves the bits of a misaligned address to the top. */
-	x86_op(e->hot, LEA, RCX, at(access->address, (int32_t)-main.start));
 	if (bits)
-		x86_shift(e->hot, ROR, DWORD, reg(RCX), imm(bits));
-	x86_alu(e->hot, CMP, DWORD, reg(RCX), imm((uint32_t)range_size(main) >> bits));
+		x86_shift(e->hot, ROR, size, reg(RCX), imm(bits));
+	x86_alu(e->hot, CMP, size, reg(RCX), imm((uint32_t)min_u64(starts >> bits, INT32_MAX)));
 	return IF_ABOVE_OR_EQUAL;
 }
 
@@ -202,9 +227,31 @@ static void check_any_memory(struct emission *e, const struct direct_access *acc
 static void emit_physical(struct emission *e, const struct direct_access *access)
 {
 	uint32_t bailout = bailout_stub(e);
-	uint32_t back = x86_jump(e->hot, emit_main_test(e, access), e->cold->position);
+	uint32_t back = x86_jump(e->hot, emit_main_test(e, access, 0, 0), e->cold->position);
 
 	check_any_memory(e, access, bailout);
+	x86_jump(e->cold, ALWAYS, back);
+}
+
+/* Tests the addresses of the whole group that this access leads. */
+static void emit_group_test(struct emission *e)
+{
+	const struct access_group *group = &e->groups[e->index];
+	const uint32_t bailout = bailout_stub(e);
+	const struct x86_operand base = operand_a(e);
+	struct direct_access whole = describe_access(e, group->bits, group->width);
+	uint32_t back;
+
+	whole.address = in_register(e, base, RAX);
+	whole.is_wide = true;
+	back = x86_jump(e->hot, emit_main_test(e, &whole, group->low, group->high),
+			e->cold->position);
+	whole.address = RAX;
+	for (uint32_t end = 0; end < 2; end++) {
+		x86_mov(e->cold, DWORD, reg(RAX), base);
+		x86_op64(e->cold, LEA, RAX, at(RAX, end ? group->high : group->low));
+		check_any_memory(e, &whole, bailout);
+	}
 	x86_jump(e->cold, ALWAYS, back);
 }
 
@@ -229,12 +276,16 @@ static void emit_through_window(struct emission *e, const struct insn *insn,
 
 void emit_address(struct emission *e, const struct insn *insn, struct direct_access *access)
 {
+	const enum group_role role = e->groups[e->index].role;
+
+	if (role == LEADS)
+		emit_group_test(e);
 	access->has_window = may_be_watched(e, access->bits);
 	emit_sum(e, insn, access);
 	emit_trace(e, access->address);
 	if (e->mode & BLOCK_DMMU)
 		emit_through_mmu(e, access);
-	else if (needs_no_test(e, insn, access))
+	else if (role != STANDS_ALONE || needs_no_test(e, insn, access))
 		return;
 	else if (access->has_window)
 		emit_through_window(e, insn, access);

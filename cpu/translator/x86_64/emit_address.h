@@ -19,6 +19,9 @@ struct direct_access {
 	bool lacks_address;   /* only a stub puts the address in its register */
 };
 
+/* Fills in the members up to `memory`, but for `atomic`. */
+struct direct_access describe_access(const struct emission *e, uint8_t bits, enum width width);
+
 void emit_address(struct emission *e, const struct insn *insn, struct direct_access *access);
 
 static inline struct x86_operand bus_table(const struct emission *e, const uint8_t *table,

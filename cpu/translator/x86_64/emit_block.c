@@ -110,8 +110,10 @@ static void emit_insn(struct emission *e, const struct insn *insn, uint32_t pc)
 void emit_translation(struct translator *translator, struct translation *translation,
 		      const struct block_ir *ir)
 {
+	struct access_group groups[IR_MAX_INSNS];
 	struct emission e = {
 		.ir = ir,
+		.groups = groups,
 		.translator = translator,
 		.translation = translation,
 		.hot = &translator->hot,
@@ -120,6 +122,10 @@ void emit_translation(struct translator *translator, struct translation *transla
 		.flag_condition = ALWAYS,
 	};
 
+	/* With the MMU on, a group that spans two pages would bail out every time. */
+	memset(groups, 0, ir->count * sizeof(*groups));
+	if (!(e.mode & BLOCK_DMMU) && !translator->watchpoints.count)
+		find_groups(ir, groups);
 	if (translator->memo)
 		e.unwatched_lines =
 			prepare_timing(translator->cpu, translation, ir->complete, &e.path);
