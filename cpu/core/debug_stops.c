@@ -54,11 +54,24 @@ void cpu_pass_breakpoint(struct cpu *cpu)
 	cpu->stops.passed_instruction = cpu->totals.instructions + 1;
 }
 
+/* One of the breakpoints there may be a function hook's (function_hooks.c). */
+static bool has_debuggers_breakpoint(const struct cpu *cpu, uint32_t pc)
+{
+	const uint32_t of_hooks = cpu->recorder ? 0 : cpu->function_hooks.count;
+	size_t count = 0;
+
+	if (cpu->stops.breakpoints.count == of_hooks)
+		return false;
+	for (size_t i = 0; i < cpu->stops.breakpoints.count; i++)
+		count += cpu->stops.breakpoints.items[i] == pc;
+	return count > (count && of_hooks && is_hooked(&cpu->function_hooks, pc));
+}
+
 bool stops_at_breakpoint(struct cpu *cpu)
 {
 	struct debug_stops *stops = &cpu->stops;
 
-	if (!has_breakpoint(stops, cpu->pc))
+	if (!has_debuggers_breakpoint(cpu, cpu->pc))
 		return false;
 	disturb_idle(cpu);
 	if (stops->passed_pc == cpu->pc &&

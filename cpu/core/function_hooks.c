@@ -38,19 +38,28 @@ static bool hook_core(struct cpu *cpu, uint32_t pc, enum hook_kind kind, bool re
 	return true;
 }
 
-/* A call may return on another core. */
+/*
+ * A call may return on another core. Without a recorder only cpu_step fires hooks, so each has a
+ * breakpoint that does not stop.
+ */
 static bool add_hook(struct cpu *cpu, uint32_t pc, enum hook_kind kind, bool recorded)
 {
+	const bool was_hooked = is_hooked(&cpu->function_hooks, pc);
 	bool added = true;
 
 	FOR_EACH_CORE (core, cpu)
 		added &= hook_core(core, pc, kind, recorded);
-	return added;
+	return added && (cpu->recorder || was_hooked || cpu_add_breakpoint(cpu, pc));
 }
 
 bool cpu_hook_function(struct cpu *cpu, uint32_t address, bool recorded)
 {
 	return !cpu->recorder || add_hook(cpu, address, AT_ENTRY, recorded);
+}
+
+bool cpu_hook_rare_function(struct cpu *cpu, uint32_t address)
+{
+	return add_hook(cpu, address, AT_ENTRY, false);
 }
 
 /* Every core has the hooks that this one has. */

@@ -183,9 +183,13 @@ void cpu_unobserve(struct cpu *cpu, struct cpu_observer *observer);
 
 /*
  * Raises CPU_EVENT_FUNCTION_HOOK at the function's calls and returns. With `recorded`, they also
- * go into the recording. False if the address is unaligned or there are too many hooks.
+ * go into the recording. False if the address is unaligned or there are too many hooks. Without a
+ * recorder it does nothing.
  */
 bool cpu_hook_function(struct cpu *cpu, uint32_t address, bool recorded);
+
+/* The same without a recorder, where each call and return costs as much as a breakpoint. */
+bool cpu_hook_rare_function(struct cpu *cpu, uint32_t address);
 
 /*
  * Adds an event to the recording, if there is one, before the block that is running or starts next.

@@ -255,7 +255,7 @@ void cpu_step(struct cpu *cpu)
 			cpu->totals.instructions--;
 			return;
 		}
-		if (cpu->function_hooks.count && !cpu->block.insn_count &&
+		if (cpu->function_hooks.count && (!cpu->block.insn_count || !cpu->recorder) &&
 		    !cpu->function_hooks.fired)
 			function_hooks_fire(cpu, cpu->pc);
 		if (UNLIKELY(cpu->debug_unit.active))

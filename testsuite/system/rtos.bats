@@ -175,6 +175,27 @@ tasks() {
 	says 'error: endless-' 'task: poller$' 'tasks:' 'poller: running'
 }
 
+@test "a hang has the names of the reports, of which a kernel's own main keeps its" {
+	for kernel in freertos zephyr lk ucos; do
+		build "$kernel" late_polling
+		for option in --timing={off,mor1kx} '--timing=off --engine=interpreter' --mprofile; do
+			# shellcheck disable=SC2086 # may be two options
+			run -121 sim -q $option app
+			says 'task: worker#4$' 'tasks:'
+			[[ $output == *'worker#4: running'* && $output == *' main: '* ]]
+		done
+		tasks 'del(.locks, .["handler:syscall"]) | keys == ["(boot)", "idle", "main",
+			"supervisor", "worker", "worker#2", "worker#3", "worker#4"]'
+	done
+}
+
+@test "a task that a handler has switched to is not stuck in that handler" {
+	build zephyr switch_in_handler
+	run -121 sim -q app
+	says 'task: spinner$'
+	[[ $output != *unhandled-exception* && $output != *'has not returned'* ]]
+}
+
 # shows_threads SENSOR 'SIM-ARGUMENTS' COMMAND...: after the commands, the deadlocked tasks can be
 # inspected, and the first of them has that number.
 shows_threads() {

@@ -93,6 +93,18 @@ static uint32_t *namesakes_of(struct guest_model *model, const char *name)
 		       : NULL;
 }
 
+/* A kernel's own "main", as Zephyr has, takes that name from the code that ran before it. */
+static void yield_first_name(struct guest_model *model, const char *name)
+{
+	struct model_task *first = model->tasks.items[0];
+	uint32_t *count = strcmp(name, first->name) == 0 ? namesakes_of(model, name) : NULL;
+
+	if (count && *count == 1) {
+		*count = 0;
+		first->name = first->base_name = "(boot)";
+	}
+}
+
 /* The second task with a name is "NAME#2". A provisional name does not use up its number. */
 static void rename_task(struct guest_model *model, struct model_task *task, const char *name,
 			bool is_final)
@@ -102,6 +114,8 @@ static void rename_task(struct guest_model *model, struct model_task *task, cons
 
 	if (count && *count == task->ordinal)
 		--*count;
+	if (task->kind == TASK_OF_THREAD)
+		yield_first_name(model, name);
 	count = namesakes_of(model, name);
 	ordinal = count ? *count + 1 : 1;
 	if (count && is_final)
@@ -115,9 +129,12 @@ static void rename_task(struct guest_model *model, struct model_task *task, cons
 void task_set_name(struct guest_model *model, struct model_task *task, const char *base_name,
 		   uint32_t ordinal)
 {
-	uint32_t *count = namesakes_of(model, base_name);
-	uint32_t most = count ? *count : 0;
+	uint32_t *count, most;
 
+	if (task->kind == TASK_OF_THREAD)
+		yield_first_name(model, base_name);
+	count = namesakes_of(model, base_name);
+	most = count ? *count : 0;
 	if (count && ordinal)
 		*count = ordinal - 1;
 	rename_task(model, task, base_name, ordinal);

@@ -32,6 +32,9 @@ system_call:
 	each load, r1, 0
 	l.mtspr r0, r9, 32
 	l.addi r1, r1, 48
+#elif defined IN_CONTROL_BLOCK
+	l.j suspend
+	 l.nop
 #endif
 	l.rfe
 	.size system_call, . - system_call

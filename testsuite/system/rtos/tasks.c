@@ -128,6 +128,38 @@ void polling(void)
 	spawn("poller", poller, 1);
 }
 
+static void fourth_worker_polls(void)
+{
+	for (int i = 0; i < 4; i++) {
+		spawn("worker", i < 3 ? end : poller, 1);
+		delay(2);
+	}
+	suspend();
+}
+
+void late_polling(void)
+{
+	spawn("main", fourth_worker_polls, 2);
+}
+
+static void trapper(void)
+{
+	__asm__ volatile("l.sys 0");
+}
+
+static void spinner(void)
+{
+	for (;;)
+		continue;
+}
+
+/* With IN_CONTROL_BLOCK the handler suspends its task, and the next one begins without l.rfe. */
+void switch_in_handler(void)
+{
+	spawn("trapper", trapper, 2);
+	spawn("spinner", spinner, 1);
+}
+
 int main(void)
 {
 	spawn("supervisor", supervisor, 6);

@@ -1,7 +1,7 @@
 /* The names of Zephyr, with CONFIG_THREAD_MONITOR unless STATIC_TASKS is defined. */
 #include "ring.h"
 
-enum { PENDING = 2, SLEEPING = 4, DEAD = 8, SUSPENDED = 16, QUEUED = 128 };
+enum { DUMMY = 1, PENDING = 2, SLEEPING = 4, DEAD = 8, SUSPENDED = 16, QUEUED = 128 };
 
 typedef struct {
 	void *waitq;
@@ -44,6 +44,8 @@ typedef struct k_mutex {
 } lock_t;
 
 #ifdef PUBLISHER
+static task_t _thread_dummy = { .base.thread_state = DUMMY };
+
 struct {
 	struct {
 		uint32_t nested;
@@ -52,7 +54,7 @@ struct {
 #ifndef STATIC_TASKS
 	task_t *threads;
 #endif
-} _kernel;
+} _kernel = { .cpus[0].current = &_thread_dummy };
 
 #define CURRENT _kernel.cpus[0].current
 #define SAVED_SP(task) &(task)->callee_saved.r1

@@ -77,6 +77,18 @@ static bool is_on_stack(const struct os_task *task, uint32_t sp)
 	return task->stack_start && task->stack_start < sp && sp <= task->stack_end;
 }
 
+bool is_on_another_tasks_stack(const struct machine *machine, uint32_t sp, uint32_t earlier_sp)
+{
+	struct task_list tasks;
+	bool is_other = false;
+
+	inspect_tasks(machine, &tasks);
+	for (const struct os_task *at = tasks.items; at < vector_end(&tasks); at++)
+		is_other |= is_on_stack(at, sp) && !is_on_stack(at, earlier_sp);
+	vector_free(&tasks);
+	return is_other;
+}
+
 /*
  * The running task, unless `sp` is from an earlier moment on another's stack. If r1 is on that
  * stack too, the running task has overflowed into it.

@@ -57,6 +57,9 @@ bool is_empty_code(const struct machine *machine, uint32_t pc);
 bool explanation_begin(struct explanation *out, struct machine *machine, enum finding_kind kind);
 void explanation_end(struct explanation *out);
 void write_task_name(struct explanation *out, uint32_t sp);
+
+/* Whether the kernel says that `sp` is on a task's stack, and `earlier_sp` is not on that one. */
+bool is_on_another_tasks_stack(const struct machine *machine, uint32_t sp, uint32_t earlier_sp);
 void write_exception(struct explanation *out, const struct taken_exception *taken);
 void write_double_fault(struct explanation *out, const struct taken_exception *first,
 			const struct taken_exception *second);

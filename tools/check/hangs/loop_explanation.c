@@ -203,11 +203,20 @@ static void write_wait(struct explanation *out, const struct endless_loop *loop)
 		out->severity = HANG_IS_BUG;
 }
 
+/* A handler may switch to a task that had blocked in a call, and so goes on without l.rfe. */
+static bool is_in_handler(const struct machine *machine, const struct endless_loop *loop,
+			  const struct exceptions *exceptions)
+{
+	return exceptions->depth && !loop->takes_exceptions &&
+	       !is_on_another_tasks_stack(machine, loop->stack_pointer,
+					  exceptions->open->gpr[STACK_POINTER]);
+}
+
 /*
  * The exception whose handler the guest is stuck in, or NULL. A handler that never ran l.rfe may
  * have left by a jump long ago; interrupts are then usually enabled again.
  */
-static const struct taken_exception *find_unhandled(const struct endless_loop *loop,
+static const struct taken_exception *find_unhandled(const struct machine *machine, const struct endless_loop *loop,
 						    const struct exceptions *exceptions)
 {
 	const struct taken_exception *fault = open_fault(exceptions, 0);
@@ -215,7 +224,7 @@ static const struct taken_exception *find_unhandled(const struct endless_loop *l
 
 	if (fault)
 		return in_handler_mode || !loop->waits ? fault : NULL;
-	return exceptions->depth && in_handler_mode && !loop->waits && !loop->takes_exceptions
+	return in_handler_mode && !loop->waits && is_in_handler(machine, loop, exceptions)
 		       ? exceptions->open
 		       : NULL;
 }
@@ -223,7 +232,7 @@ static const struct taken_exception *find_unhandled(const struct endless_loop *l
 void explain_loop(struct explanation *out, struct machine *machine, const struct endless_loop *loop,
 		  const struct exceptions *exceptions)
 {
-	const struct taken_exception *unhandled = find_unhandled(loop, exceptions);
+	const struct taken_exception *unhandled = find_unhandled(machine, loop, exceptions);
 	const struct taken_exception *second = open_fault(exceptions, 1);
 
 	if (explanation_begin(out, machine, FINDING_ENDLESS_POLL)) {
@@ -233,7 +242,7 @@ void explain_loop(struct explanation *out, struct machine *machine, const struct
 			write_unhandled(out, loop, unhandled);
 		else
 			write_wait(out, loop);
-		if (!unhandled && exceptions->depth && !loop->takes_exceptions) {
+		if (!unhandled && is_in_handler(machine, loop, exceptions)) {
 			fputs("A handler has not returned: ", out->notes);
 			print_exception(out->notes, machine, &exceptions->open->entry);
 			fputs(".\n", out->notes);

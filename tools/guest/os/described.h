@@ -37,6 +37,7 @@ struct task_probes {
 	uint32_t running[MAX_CORES];	      /* an index in `tasks` plus one, or 0 */
 	uint32_t core;			      /* that has hit the probe */
 	uint32_t last_id;
+	bool sees_switches;
 	bool resumes_exactly;	   /* a task has been entered with the very r1 that it left with */
 	struct intern_table hooks; /* addresses, whose numbers index `hook_kinds` */
 	VECTOR(uint8_t) hook_kinds;
@@ -72,7 +73,7 @@ bool find_object_name(struct described_os *kernel, uint32_t object, char name[OS
 		      uint32_t *variable);
 
 /* In task_probes.c. */
-void probes_start(struct os *os);
+void probes_start(struct os *os, bool is_traced);
 void probes_see_switch(struct os *os, uint32_t old_sp, uint32_t new_sp);
 void probes_see_hook(struct os *os, uint32_t pc);
 void probes_resynchronise(struct os *os);

@@ -62,8 +62,8 @@ const struct kernel_description built_in_kernels[] = {
 		.task_link = "next_thread",
 		.list_functions = "z_setup_new_thread, z_impl_k_thread_name_set,"
 				  "z_impl_k_thread_abort",
-		/* 2 is pending, 4 sleeping or not started, 8 dead and 16 suspended. */
-		.task_ended = "base.thread_state & 8",
+		/* 1 is a dummy, 2 pending, 4 sleeping or not started, 8 dead and 16 suspended. */
+		.task_ended = "base.thread_state & 9",
 		.task_blocked = "base.thread_state & 6 ||"
 				"base.thread_state & 16 && base.timeout.node.next",
 		.task_suspended = "base.thread_state & 16",

@@ -1,7 +1,7 @@
 /*
  * Readers of operating systems. A reader finds a kernel's tasks in the guest's memory, and serves
  * in two ways. It answers questions about a stopped machine, from memory alone, for debuggers and
- * the diagnosis of hangs. And while a recorder runs it is called at probes, where it writes events
+ * the diagnosis of hangs. And while the guest runs it is called at probes, where it writes events
  * about tasks into the trace.
  *
  * A task is known by the address of its control block. Addresses are those that the kernel uses.
@@ -140,12 +140,15 @@ struct os_type {
 	void (*list_mappings)(struct os *os, uint32_t control_block, struct os_mappings *mappings);
 
 	/*
-	 * Probes, which come between blocks and only with a recorder, but not while a debugger
-	 * repeats a part of the run. Any may be NULL.
+	 * Probes, which come between blocks and not while a debugger repeats a part of the run.
+	 * Any may be NULL.
 	 */
 
-	/* The processor is about to run for the first time: the moment to hook functions. */
-	void (*start)(struct os *os);
+	/*
+	 * The processor is about to run for the first time: the moment to hook functions. Unless it
+	 * `is_traced`, switches go unseen, and only rare functions may be hooked.
+	 */
+	void (*start)(struct os *os, bool is_traced);
 	/* The block that has just ended replaced r1, perhaps with another stack. */
 	void (*stack_switched)(struct os *os, uint32_t old_sp, uint32_t new_sp);
 	/* A block starts at a function hook, which may be one that somebody else asked for. */

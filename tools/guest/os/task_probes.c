@@ -344,7 +344,7 @@ void probes_see_hook(struct os *os, uint32_t pc)
 		add_hook_kind(probes, kernel->guest->gpr(kernel->guest->self, LINK_REGISTER),
 			      (kinds & STATE_ENTRY ? STATE_RETURN : 0) |
 				      (kinds & LIST_ENTRY ? LIST_RETURN : 0));
-	if (kinds & LIST_RETURN)
+	if (kinds & LIST_RETURN || !probes->sees_switches)
 		read_lists(kernel);
 	read_other_states(kernel, is_late);
 }
@@ -357,12 +357,13 @@ static void hook_functions(struct described_os *kernel, const struct os_function
 			add_hook_kind(&kernel->probes, *at, kind);
 }
 
-void probes_start(struct os *os)
+void probes_start(struct os *os, bool is_traced)
 {
 	struct described_os *kernel = (struct described_os *)os;
 
+	kernel->probes.sees_switches = is_traced;
 	hook_functions(kernel, &kernel->layout.list_functions, LIST_ENTRY);
-	if (kernel->layout.has_states)
+	if (kernel->layout.has_states && is_traced)
 		hook_functions(kernel, &kernel->layout.state_functions, STATE_ENTRY);
 }
 

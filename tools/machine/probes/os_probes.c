@@ -67,8 +67,10 @@ static uint32_t spr(void *self, uint32_t number)
 static bool hook_function(void *self, uint32_t address)
 {
 	const struct os_probes *probes = self;
+	struct cpu *cpu = probes->machine->cpu;
 
-	return cpu_hook_function(probes->machine->cpu, address, false);
+	return probes->machine->recorder ? cpu_hook_function(cpu, address, false)
+					 : cpu_hook_rare_function(cpu, address);
 }
 
 /* True if the task's wait closes a cycle. */
@@ -188,7 +190,9 @@ uint32_t machine_viewed_task(const struct machine *machine)
 void os_probes_start(struct machine *machine)
 {
 	struct os_probes *probes = machine->os_probes;
-	struct os *os = machine->recorder ? machine_os(machine) : NULL;
+	struct os *os = machine->recorder || !image_is_linux_kernel(machine->setup.image)
+				? machine_os(machine)
+				: NULL;
 	struct error why;
 
 	if (machine->setup.sysroot && !os && linux_is_unreadable(machine->setup.image, &why))
@@ -199,13 +203,13 @@ void os_probes_start(struct machine *machine)
 	probes->observer = (struct cpu_observer){ .notify = on_probe, .self = probes };
 	if (os->type->hook)
 		probes->observer.events |= CPU_EVENT_FUNCTION_HOOK;
-	if (os->type->stack_switched)
+	if (os->type->stack_switched && machine->recorder)
 		probes->observer.events |= CPU_EVENT_STACK_SWITCH;
 	if (os->type->resynchronise)
 		probes->observer.events |= CPU_EVENT_STATE_RESUMED;
 	cpu_observe(machine->cpu, &probes->observer);
 	if (os->type->start)
-		os->type->start(os);
+		os->type->start(os, machine->recorder != NULL);
 }
 
 void os_probes_destroy(struct machine *machine)

@@ -108,9 +108,10 @@ bool linux_has_freed(struct os *os, uint32_t address)
 	return os && os->type == &linux_os_type && tracker_has_freed(tracker_of(os), address);
 }
 
-static void start(struct os *os)
+static void start(struct os *os, bool is_traced)
 {
-	tracker_start(tracker_of(os));
+	if (is_traced)
+		tracker_start(tracker_of(os));
 }
 
 static void stack_switched(struct os *os, uint32_t old_sp, uint32_t new_sp)
