@@ -63,6 +63,13 @@ has_race() {
 	run -0 checked --cores=2 --suppress=data-race:shared case.elf
 }
 
+@test "Linux's own races are not held against the program that runs on it" {
+	printf '.section %s, "a"\n.long 0\n' __param .init.text >signs.S
+	cores_guest case.elf ordering -DCASE=unlocked signs.S
+	checked --cores=2 --dtb=none case.elf
+	holds s.json '.findings == []'
+}
+
 @test "each core has its own undefined registers, and a finding names the core" {
 	cores_guest case.elf ordering -DCASE=uninitialised
 	run -122 checked --cores=2 case.elf

@@ -252,13 +252,23 @@ static void see_block(struct checker *checker, const struct trace_block *block,
 		history->start = history->position;
 }
 
+/* Linux updates some of its own statistics without a lock on purpose, as its scheduler does. */
+static bool tolerates_races(const struct checker *checker, const struct trace_block *block)
+{
+	return block->flags & BLOCK_SUPERVISOR && checker->image &&
+	       image_is_linux_kernel(checker->image);
+}
+
 const uint32_t *core_races_follow(struct checker *checker, const struct raw_trace *trace,
 				  const uint32_t *raw, const uint32_t *end)
 {
 	for (; raw < end && !raw_is_event(raw); raw += tag_length(*raw)) {
-		see_block(checker, &trace->definitions[tag_index(*raw)], raw + 1);
-		if (checker->core_races->found_count)
+		const struct trace_block *block = &trace->definitions[tag_index(*raw)];
+
+		see_block(checker, block, raw + 1);
+		if (checker->core_races->found_count && !tolerates_races(checker, block))
 			break;
+		checker->core_races->found_count = 0;
 	}
 	return raw;
 }
