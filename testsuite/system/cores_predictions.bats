@@ -98,7 +98,7 @@ predicted_in() {
 	predict icache:2048:1:32
 	holds row.json '.cycles == null and .change == null and .misses > 0'
 	holds rates.json '.note | test("poll, in another order")'
-	mprofiler --function-order | grep 'is not advised, as the cores may'
+	mprofiler --savings | grep 'for --function-order, a saving .* is not advised, as the cores may'
 	for bus in none wb_intercon; do
 		build paced
 		predict icache:2048:1:32 --set=bus.arbiter=$bus

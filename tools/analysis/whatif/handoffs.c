@@ -60,7 +60,7 @@ struct handoffs {
 	struct range ompic;
 	struct watched_core cores[MAX_CORES];
 	struct word_use words[1 << WORD_SLOT_BITS];
-	uint64_t releases, last_release;
+	uint64_t releases, last_release, spinning;
 
 	/* Where the next event goes: */
 	struct path *path;
@@ -167,6 +167,7 @@ static void end_wait(struct handoffs *self, struct watched_core *core, struct st
 	      (struct path_event){ cycle, .kind = EVENT_AWAIT,
 				   .most_stall = is_lock ? saturated(2 * waited) : UINT32_MAX });
 	add_mark(self, core, cycle);
+	self->spinning += core->is_spinning && release.cycle ? waited : 0;
 	self->releases += release.cycle > self->last_release;
 	self->last_release = max_u64(self->last_release, release.cycle);
 	if (!is_lock)
@@ -442,5 +443,5 @@ struct run_end handoffs_finish(struct handoffs *handoffs, struct path *path)
 	add_event(handoffs, last, (struct path_event){ last->worked_until, .kind = EVENT_END });
 	return (struct run_end){ last->worked_until,
 				 last->work_to_be_paced ? last->worked_until : last->paced_until,
-				 handoffs->releases };
+				 handoffs->releases, handoffs->spinning };
 }

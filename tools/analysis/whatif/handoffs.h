@@ -32,6 +32,7 @@ struct run_end {
 	uint64_t cycle;	      /* as recorded */
 	uint64_t paced_until; /* the last time that a timer or device started what led to it */
 	uint64_t releases;    /* the stores that have ended a wait */
+	uint64_t spinning;    /* the cycles of the spins that they ended */
 };
 
 /* Adds EVENT_END. */

@@ -533,6 +533,7 @@ static void finish_cores(struct path_builder *builder)
 		end.cycle = replay_elapsed(builder->replay);
 	builder->elapsed = end.cycle - min_u64(end.cycle, builder->first_cycle);
 	builder->releases = end.releases;
+	builder->spinning = end.spinning;
 	builder->paced_cycles = end.paced_until - min_u64(end.paced_until, builder->first_cycle);
 }
 

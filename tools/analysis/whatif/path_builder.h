@@ -28,8 +28,9 @@ struct path_builder {
 	/* Of the whole run, skipped windows included: */
 	struct totals totals; /* without idle cycles */
 	uint64_t idle_cycles, interrupts, ticks;
-	uint64_t elapsed, paced_cycles, releases; /* with several cores; see struct run_end */
-	bool translated; /* some code ran at another address than its physical one */
+	uint64_t elapsed, paced_cycles, releases,
+		spinning; /* with several cores; see struct run_end */
+	bool translated;  /* some code ran at another address than its physical one */
 	struct pacing pacing;
 
 	struct replay *replay;

@@ -245,11 +245,12 @@ static void add_row(struct rates *self, const struct geometry *geometry, uint64_
 	uint64_t cycles = recorded_cycles(self);
 	uint64_t accesses[LEVEL_COUNT] = { totals->instructions, totals->reads + totals->writes };
 	double absorbed = fabs((double)change) * path_builder_paced_share(&self->builder);
-	bool has_change = estimate.margin * ACCURATE_PART <= (double)cycles + (double)change;
-	bool has_cycles = has_change && absorbed * CYCLES_PART <= (double)cycles + (double)change;
+	bool is_accurate = estimate.margin * ACCURATE_PART <= (double)cycles + (double)change;
+	bool has_change = is_accurate || saving_is_certain(fabs(estimate.value), estimate.margin);
+	bool has_cycles = is_accurate && absorbed * CYCLES_PART <= (double)cycles + (double)change;
 	bool is_recorded = geometries_are_equal(geometry, &own);
 
-	if (!has_change)
+	if (!is_accurate)
 		notes_add(&self->notes, "some cycles are left out, as %s", estimate.doubt);
 	if (path_builder_may_migrate(&self->builder))
 		has_cycles = is_recorded;
@@ -296,7 +297,7 @@ static struct estimate misses_on_path(const struct rates *self, const struct rat
 
 	if (!memsys_has_cores(self->memsys))
 		return (struct estimate){ .value = (double)trial->result.misses[level] };
-	return misses_of_cores(&self->trials.items[0].result, &trial->result, level,
+	return misses_of_cores(&self->builder, &self->trials.items[0].result, &trial->result, level,
 			       recorded_result(self).misses[level]);
 }
 

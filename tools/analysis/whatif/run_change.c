@@ -25,7 +25,16 @@ static double change_if(enum assumption assumption, const struct retimed *before
 	return (double)(after->lateness[assumption] - before->lateness[assumption]);
 }
 
-/* Three standard deviations are allowed for the places where ticks come. */
+/* Three standard deviations of the ticks that come while another core spins. */
+static double margin_for_ticks(const struct path_builder *builder, const struct retimed *after)
+{
+	const double ticks = (double)max_u64(builder->ticks, 1);
+	const double share = (double)min_u64(builder->spinning, builder->elapsed) /
+			     (double)max_u64(builder->elapsed, 1);
+
+	return 3 * sqrt(ticks * share) * (double)after->in_ticks / ticks;
+}
+
 static struct estimate change_of_cores(const struct path_builder *builder,
 				       const struct retimed *before, const struct retimed *after)
 {
@@ -46,9 +55,8 @@ static struct estimate change_of_cores(const struct path_builder *builder,
 		add_doubt(&change,
 			  fabs(change.value * lateness) / (double)max_u64(builder->elapsed, 1),
 			  "the recording does not account for all of the run's cycles");
-	if (builder->ticks)
-		add_doubt(&change, 3 * (double)after->in_ticks / sqrt((double)builder->ticks),
-			  "a tick may come where other cores wait for the one that takes it");
+	add_doubt(&change, margin_for_ticks(builder, after),
+		  "a tick may come where other cores wait for the one that takes it");
 	return change;
 }
 
@@ -65,8 +73,9 @@ struct estimate run_change(const struct path_builder *builder, const struct reti
 }
 
 /* Spins are left out of a retiming, and their misses are those of the D-cache. */
-struct estimate misses_of_cores(const struct retimed *before, const struct retimed *after,
-				enum cache_level level, uint64_t counted)
+struct estimate misses_of_cores(const struct path_builder *builder, const struct retimed *before,
+				const struct retimed *after, enum cache_level level,
+				uint64_t counted)
 {
 	const double lacking = (double)counted - (double)before->misses[level];
 	const double misses = (double)after->misses[level];
@@ -76,7 +85,8 @@ struct estimate misses_of_cores(const struct retimed *before, const struct retim
 		return (struct estimate){ misses, .margin = misses * fabs(lacking) /
 							    max_real((double)counted, 1) };
 	return (struct estimate){ max_real(misses + lacking, 0),
-				  .margin = fabs(lacking) / SPIN_PART +
-					    (double)after->snoops / SNOOP_PART +
-					    fabs(more_snoops) / MORE_SNOOPS_PART };
+				  .margin =
+					  (fabs(lacking) + (double)builder->releases) / SPIN_PART +
+					  (double)after->snoops / SNOOP_PART +
+					  fabs(more_snoops) / MORE_SNOOPS_PART };
 }

@@ -16,7 +16,8 @@ struct estimate run_change(const struct path_builder *builder, const struct reti
 			   const struct retimed *after);
 
 /* With several cores, the misses that `after` would have, given those counted for `before`. */
-struct estimate misses_of_cores(const struct retimed *before, const struct retimed *after,
-				enum cache_level level, uint64_t counted);
+struct estimate misses_of_cores(const struct path_builder *builder, const struct retimed *before,
+				const struct retimed *after, enum cache_level level,
+				uint64_t counted);
 
 #endif

@@ -103,13 +103,23 @@ static void add_cache(struct savings *self, enum cache_level level)
 	struct geometry own = geometry_of(&rates->recorded.timing, level);
 	uint32_t most_bytes = own.sets ? MOST_GROWTH * geometry_bytes(&own) : 16 << 10, bytes;
 	const struct rate *best = NULL;
+	bool has_doubt = false;
 	char *geometry;
 
-	for (const struct rate *at = rates->rows.items; at < vector_end(&rates->rows); at++)
-		if (at->geometry.level == level && geometry_bytes(&at->geometry) <= most_bytes &&
-		    at->change < (best ? best->change : 0) &&
-		    saving_is_certain((double)-at->change, at->margin))
+	for (const struct rate *at = rates->rows.items; at < vector_end(&rates->rows); at++) {
+		if (at->geometry.level != level || geometry_bytes(&at->geometry) > most_bytes ||
+		    at->change >= (best ? best->change : 0))
+			continue;
+		if (saving_is_certain((double)-at->change, at->margin))
 			best = at;
+		else
+			has_doubt |= path_builder_is_notable(&rates->builder, (double)-at->change);
+	}
+	if (!best && has_doubt)
+		notes_add(&self->notes,
+			  "another %s may save cycles, but how many depends too much on how the "
+			  "cores meet",
+			  level_title(level));
 	if (!best || !path_builder_is_notable(&rates->builder, (double)-best->change))
 		return;
 	geometry = geometry_text(&best->geometry);
@@ -176,6 +186,13 @@ static const struct recorded_region *fastest_region(const struct rebuild *rebuil
 	return least < slowest ? fastest : NULL;
 }
 
+/* A search that advises nothing has a note only if it has withheld a saving. */
+static void note_withheld(struct savings *self, const char *option, const struct notes *notes)
+{
+	for (uint32_t i = 0; i < notes->texts.count; i++)
+		notes_add(&self->notes, "for %s, %s", option, notes_text(notes, i));
+}
+
 static void add_placement(struct savings *self)
 {
 	const struct recorded_region *region = fastest_region(self->rebuild);
@@ -192,6 +209,8 @@ static void add_placement(struct savings *self)
 							 region->name),
 					   command_for("--place", region->name, self->link_map),
 					   placement.saving });
+	else
+		note_withheld(self, "--place", &placement.notes);
 	placement_free(&placement);
 }
 
@@ -205,6 +224,8 @@ static void add_function_order(struct savings *self)
 					   must_strdup("functions in another order"),
 					   command_for("--function-order", NULL, self->link_map),
 					   order.saving });
+	else
+		note_withheld(self, "--function-order", &order.notes);
 	function_order_free(&order);
 }
 
@@ -224,6 +245,8 @@ static void add_field_orders(struct savings *self)
 					   (uint64_t)round_real(advice->saving.value) });
 		field_orders_note_risks(self->rebuild, advice, &self->notes);
 	}
+	if (!orders.advice.count)
+		note_withheld(self, "--field-order", &orders.notes);
 	field_orders_free(&orders);
 }
 
