@@ -72,6 +72,8 @@ predicted_in() {
 		holds row.json ".misses / $(jq .imisses after.json) - 1 | fabs < 0.06"
 		cycles_come_true dcache:8192:2:32 $SHARED_BUS
 	done
+	build shared_table
+	predict dcache:8192:2:32
 	holds row.json ".misses / $(jq .dmisses after.json) - 1 | fabs < 0.02"
 }
 
