@@ -63,6 +63,26 @@ line_of() {
 		are 'main;loop;leaf 3' 'main;pick;leaf 1'
 }
 
+@test "an l.jal over a word is a call only if another function starts there" {
+	assemble app.elf <<-'END'
+		.org 0x100
+		start:	l.movhi r1, 1
+			l.jal 1f
+			l.nop
+			.word 0
+		1:	l.lwz r3, 0(r9)
+			l.jal leaf
+			l.nop
+			l.nop 1
+		leaf:	l.jr r9
+			l.nop
+	END
+	sim -q --profile app.elf
+	rows '\(.function) \(.calls)' | are 'leaf 1' 'start 1'
+	[[ $(mprofiler -f sim.profile --by context --format json | jq -r '.rows[].context' | sort | xargs) == \
+		'start start;leaf' ]]
+}
+
 @test "tasks that run the same code are told apart by their stacks" {
 	assemble twins.elf "$DATA/twins.S"
 	sim -q --timing=off --mprofile twins.elf

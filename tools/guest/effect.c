@@ -94,6 +94,7 @@ static void find_transfer(struct block_effect *effect, const struct trace_block 
 	effect->return_address = effect->transfer_pc + length;
 	effect->awaits_slot = effect->transfer && has_slots && insn == &last && insn_is_jump(insn);
 	effect->is_indirect = insn->opcode == OP_jalr || insn->opcode == OP_jr;
+	effect->skips_word = insn->opcode == OP_jal && insn->immediate == length + 4;
 }
 
 static bool sets_sp_in_frame(const struct trace_block *block, uint32_t index)
@@ -139,7 +140,8 @@ struct block_effect block_effect_of(const struct trace_block *block)
 	find_transfer(&effect, block);
 	if (effect.sets_sp)
 		find_frame_sets(&effect, block);
-	if (effect.sets_sp || effect.awaits_slot || effect.transfer == TRANSFER_RESUME)
+	if (effect.sets_sp || effect.awaits_slot || effect.skips_word ||
+	    effect.transfer == TRANSFER_RESUME)
 		effect.reach = REACH_UNKNOWN;
 	effect.matters = effect.reach || effect.transfer;
 	return effect;

@@ -30,6 +30,7 @@ struct block_effect {
 	bool matters;	  /* otherwise the model need not see the block */
 	bool awaits_slot; /* the transfer's delay slot is the next block */
 	bool is_indirect; /* the transfer goes through a register */
+	bool skips_word;  /* it is an l.jal to the word after its return address */
 	bool sets_sp;	  /* other than by l.addi r1,r1,k */
 
 	/* If r1 is set only from r1 or the frame pointer, as by alloca and after it; otherwise 0:

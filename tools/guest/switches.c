@@ -307,6 +307,20 @@ static void give_stack_to_thread(struct guest_model *model)
 	}
 }
 
+/* Position-independent code finds a word of data by an l.jal over it, as musl's start-up does. */
+static bool only_finds_data(const struct guest_model *model, struct landing at)
+{
+	struct linked_address target;
+	const struct symbol *function;
+
+	if (model->transfer.transfer != TRANSFER_CALL || !model->transfer.skips_word)
+		return false;
+	target = model_link(model, model_linked(model, at.pc, at.flags));
+	function = linked_function(target);
+	return function &&
+	       target.address - function->address >= at.pc - model->transfer.transfer_pc;
+}
+
 static void follow_calls(struct guest_model *model, struct landing at)
 {
 	enum transfer transfer = model->transfer.transfer;
@@ -326,10 +340,12 @@ static void follow_calls(struct guest_model *model, struct landing at)
 
 void switches_follow(struct guest_model *model, struct landing at)
 {
-	enum transfer transfer = model->transfer.transfer;
+	enum transfer transfer =
+		only_finds_data(model, at) ? TRANSFER_NONE : model->transfer.transfer;
 	const struct model_flow *before = model->flow;
 	bool was_in_handler = flow_level(before);
 
+	model->transfer.transfer = transfer;
 	if (transfer == TRANSFER_RESUME && enables_paging(model, at)) {
 		enter_kernel(model, at);
 		model->may_switch = model->was_set = false;

@@ -148,6 +148,11 @@ static ALWAYS_INLINE void follow(struct call_stacks *stacks,
 	size_t count = stacks->running->frames.count, kept = count;
 	uint32_t ended = depth + (transfer->kind != TRANSFER_CALL);
 
+	/* The model takes an l.jal over a word of data for no call. */
+	if (UNLIKELY(transfer->kind == TRANSFER_CALL && count && frames[count - 1].depth == depth &&
+		     target->function == stacks->function &&
+		     target->origin.address - transfer->site.address <= 12 && !target->is_entry))
+		return;
 	while (kept && frames[kept - 1].depth >= ended)
 		kept--;
 	/* A return to another outermost function starts afresh, as when a new task begins. */
