@@ -31,8 +31,7 @@ struct core_clocks {
 	} marks[KEPT_MARKS];
 };
 
-/* For an event that awaits a mark: the `now` at which it is over, or UINT64_MAX if not yet known.
- */
+/* The `now` at which an EVENT_AWAIT is over, or UINT64_MAX if that is not yet known. */
 uint64_t clocks_awaited_cycle(const struct core_clocks *source, const struct path_event *event);
 
 /* `source` is that of the event. */

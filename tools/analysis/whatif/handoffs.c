@@ -16,6 +16,7 @@ enum { LEAST_WORK = 200 };
 /* Words that fall on one slot replace each other, which loses only old stores. */
 enum { WORD_SLOT_BITS = 17 };
 
+/* A load that has repeated so often, with no progress between, may be a wait. */
 enum { LEAST_POLLS = 3 };
 
 /* Where a store was made: a recorded cycle, and the mark of its core that is nearest to that. */
@@ -31,7 +32,7 @@ struct word_use {
 	uint32_t paddr;
 	uint8_t users, informed; /* a bit for each core; the second since the latest store */
 	bool is_atomic;		 /* l.lwa has read it */
-	bool is_lock;		 /* a plain store has followed that, here or in the next word */
+	bool is_lock;		 /* a plain store has followed that, here or in a word beside it */
 	bool is_spun_on;
 	bool is_from_swa; /* the latest store */
 };
@@ -40,12 +41,11 @@ struct watched_core {
 	struct spin_finder spins;
 	uint32_t number, mark_count;
 	uint64_t marked_at, worked_until;
-	uint64_t
-		known[MAX_CORES]; /* the latest cycle of each core that it has been made to await */
-	struct stamp sent;	  /* its latest store to the ompic */
-	bool may_have_exited;	  /* its latest instruction calls the host or writes a device */
-	uint32_t spr_write;	  /* the pc of that instruction if it is l.mtspr, or 0 */
-	uint32_t timed_sleep;	  /* the pc of the last one that slept until a timer woke it */
+	uint64_t known[MAX_CORES]; /* the latest cycle of each core that it has awaited */
+	struct stamp sent;	   /* its latest store to the ompic */
+	bool may_have_exited;	   /* its latest instruction calls the host or writes a device */
+	uint32_t spr_write;	   /* the pc of that instruction if it is l.mtspr, or 0 */
+	uint32_t timed_sleep;	   /* the pc of the last one that slept until a timer woke it */
 
 	bool is_spinning;
 	uint32_t lap_left;	   /* in instructions, of the lap that has read a new value */
@@ -251,8 +251,7 @@ static bool is_barrier(const struct handoffs *self, const struct word_use *word)
 	       (writer->is_spinning || writer->spr_write);
 }
 
-/* A loop that has kept reading the word is no proved spin, but may have been waiting all the same.
- */
+/* A loop that has kept reading the word is no proved spin, but may have been waiting. */
 static void see_load(struct handoffs *self, struct watched_core *core, struct word_use *word,
 		     struct poll_site *site, uint64_t cycle)
 {
@@ -335,42 +334,53 @@ static bool may_exit(const struct handoffs *self, const uint32_t *step)
 		       : last->decoded.opcode == OP_nop && last->decoded.immediate;
 }
 
+/* A core that was too late to sleep this time need not be so on a faster machine. */
+static void follow_pacing(struct watched_core *core, const struct path_code *code, uint32_t step,
+			  uint64_t cycle)
+{
+	const uint32_t last = code->insn_count - 1;
+
+	if (core->spr_write && core->spr_write == core->timed_sleep)
+		core->work_to_be_paced = LEAST_WORK;
+	core->spr_write = code->insns[last].decoded.opcode == OP_mtspr ? code->pc + 4 * last : 0;
+	if (!core->work_to_be_paced || step & (STEP_IN_TICK | STEP_IN_INTERRUPT))
+		return;
+	core->work_to_be_paced -= (uint32_t)min_u64(core->work_to_be_paced, code->insn_count);
+	if (!core->work_to_be_paced)
+		core->paced_until = cycle;
+}
+
+/* A spin that no store has ended has waited for a device, which takes as long as it did. */
+static void see_work(struct handoffs *self, struct watched_core *core, const uint32_t *step,
+		     struct range cycles)
+{
+	bool needs_mark;
+
+	if (core->is_spinning)
+		end_wait(self, core, latest_mark(core), false, cycles.start);
+	core->is_spinning = false;
+	core->lap_left = 0;
+	needs_mark = see_accesses(self, core, step, cycles);
+	spin_see_block(&core->spins, step);
+	follow_pacing(core, step_code(self->codes, *step), *step, cycles.start);
+	core->worked_until = cycles.end;
+	core->may_have_exited = may_exit(self, step);
+	self->position = self->path->count;
+	if (needs_mark || cycles.end - core->marked_at >= MARK_CYCLES)
+		add_mark(self, core, cycles.end);
+}
+
 void handoffs_see_block(struct handoffs *handoffs, struct path *path, size_t position,
 			struct range cycles)
 {
 	uint32_t *step = path->items + position;
-	const struct path_code *code = step_code(handoffs->codes, *step);
-	const uint32_t length = code->insn_count;
 	struct watched_core *core = begin(handoffs, path, position, step_core(*step), cycles.start);
-	bool needs_mark;
 
-	/* The core was too late to sleep this time, but need not be on a faster machine. */
-	if (core->spr_write && core->spr_write == core->timed_sleep)
-		core->work_to_be_paced = LEAST_WORK;
 	core->was_woken = false;
-	if (spin_goes_on(&core->spins, step)) {
+	if (spin_goes_on(&core->spins, step))
 		see_spin(handoffs, core, step, cycles);
-		return;
-	}
-	/* A spin that no store has ended has waited for a device, which takes as long as it did. */
-	if (core->is_spinning)
-		end_wait(handoffs, core, latest_mark(core), false, cycles.start);
-	core->is_spinning = false;
-	core->lap_left = 0;
-	needs_mark = see_accesses(handoffs, core, step, cycles);
-	spin_see_block(&core->spins, step);
-	core->worked_until = cycles.end;
-	core->may_have_exited = may_exit(handoffs, step);
-	core->spr_write = code->insns[length - 1].decoded.opcode == OP_mtspr
-				  ? code->pc + 4 * (length - 1)
-				  : 0;
-	handoffs->position = path->count;
-	if (core->work_to_be_paced && !(*step & (STEP_IN_TICK | STEP_IN_INTERRUPT))) {
-		core->work_to_be_paced -= (uint32_t)min_u64(core->work_to_be_paced, length);
-		core->paced_until = core->work_to_be_paced ? core->paced_until : cycles.start;
-	}
-	if (needs_mark || cycles.end - core->marked_at >= MARK_CYCLES)
-		add_mark(handoffs, core, cycles.end);
+	else
+		see_work(handoffs, core, step, cycles);
 }
 
 /* What the ompic was told is not recorded, so the sender is the core that wrote to it last. */

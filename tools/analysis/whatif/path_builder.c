@@ -9,7 +9,6 @@
 #include "support/trace/values.h"
 #include "tools/analysis/calls/masks.h"
 #include "tools/analysis/common/alloc.h"
-#include "tools/analysis/whatif/handoffs.h"
 
 /* A run counts as paced if over 1/PACED_PART of its work is. */
 enum { PACED_PART = 10 };
@@ -531,10 +530,9 @@ static void finish_cores(struct path_builder *builder)
 
 	if (builder->has_gaps)
 		end.cycle = replay_elapsed(builder->replay);
-	builder->elapsed = end.cycle - min_u64(end.cycle, builder->first_cycle);
-	builder->releases = end.releases;
-	builder->spinning = end.spinning;
-	builder->paced_cycles = end.paced_until - min_u64(end.paced_until, builder->first_cycle);
+	end.cycle -= min_u64(end.cycle, builder->first_cycle);
+	end.paced_until -= min_u64(end.paced_until, builder->first_cycle);
+	builder->end = end;
 }
 
 static void finish(void *self)
@@ -595,7 +593,7 @@ void path_builder_free(struct path_builder *builder)
 
 uint64_t path_builder_cycles(const struct path_builder *builder)
 {
-	return builder->handoffs ? builder->elapsed : totals_cycles(&builder->totals);
+	return builder->handoffs ? builder->end.cycle : totals_cycles(&builder->totals);
 }
 
 static double share_of_work(const struct pacing *pacing, uint64_t instructions)
@@ -613,7 +611,7 @@ double path_builder_paced_share(const struct path_builder *builder)
 {
 	double before_waits =
 		builder->handoffs
-			? (double)builder->paced_cycles / (double)max_u64(builder->elapsed, 1)
+			? (double)builder->end.paced_until / (double)max_u64(builder->end.cycle, 1)
 			: share_of_work(&builder->pacing, builder->pacing.before_waits);
 
 	return max_real(before_waits, timed_share(builder));

@@ -2,6 +2,7 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_PATH_BUILDER_H
 #define TOOLS_ANALYSIS_WHATIF_PATH_BUILDER_H
 
+#include "tools/analysis/whatif/handoffs.h"
 #include "tools/analysis/whatif/notes.h"
 #include "tools/analysis/whatif/pacing.h"
 #include "tools/analysis/whatif/preemptions.h"
@@ -28,9 +29,8 @@ struct path_builder {
 	/* Of the whole run, skipped windows included: */
 	struct totals totals; /* without idle cycles */
 	uint64_t idle_cycles, interrupts, ticks;
-	uint64_t elapsed, paced_cycles, releases,
-		spinning; /* with several cores; see struct run_end */
-	bool translated;  /* some code ran at another address than its physical one */
+	struct run_end end; /* with several cores; its cycles count from the first block */
+	bool translated;    /* some code ran at another address than its physical one */
 	struct pacing pacing;
 
 	struct replay *replay;
@@ -53,7 +53,7 @@ struct path_builder {
 	} branch;
 	const struct path_code *last_code; /* of the last block, even in an earlier path; or NULL */
 
-	/* With several cores. The members from `handler_bit` to here are the current one's. */
+	/* With several cores. `handler_bit` and the members since are the current one's. */
 	struct handoffs *handoffs;
 	uint32_t core_bits;
 	uint64_t first_cycle;
@@ -81,8 +81,7 @@ double path_builder_elastic_share(const struct path_builder *builder);
 /* Whether enough is paced that a change in the work's cycles is not that in the run's. */
 bool path_builder_is_paced(const struct path_builder *builder);
 
-/* Whether a kernel preempts tasks on several cores, so that in another run they may go elsewhere.
- */
+/* Whether a kernel preempts tasks on several cores, and so may put them on others next time. */
 bool path_builder_may_migrate(const struct path_builder *builder);
 
 /* Whether a saving is large enough to stand out from what any change does by chance. */

@@ -214,7 +214,7 @@ static uint64_t recorded_cycles(const struct rates *self)
 {
 	if (!memsys_has_cores(self->memsys))
 		return recorded_result(self).cycles + self->builder.idle_cycles;
-	return self->builder.elapsed +
+	return self->builder.end.cycle +
 	       (timing_is_on(&self->memsys->timing)
 			? 0
 			: (uint64_t)self->trials.items[0].result.lateness[ASSUME_SAME_ORDER]);

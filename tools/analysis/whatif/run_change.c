@@ -29,8 +29,8 @@ static double change_if(enum assumption assumption, const struct retimed *before
 static double margin_for_ticks(const struct path_builder *builder, const struct retimed *after)
 {
 	const double ticks = (double)max_u64(builder->ticks, 1);
-	const double share = (double)min_u64(builder->spinning, builder->elapsed) /
-			     (double)max_u64(builder->elapsed, 1);
+	const double share = (double)min_u64(builder->end.spinning, builder->end.cycle) /
+			     (double)max_u64(builder->end.cycle, 1);
 
 	return 3 * sqrt(ticks * share) * (double)after->in_ticks / ticks;
 }
@@ -47,13 +47,13 @@ static struct estimate change_of_cores(const struct path_builder *builder,
 	add_doubt(&change, fabs(change_if(ASSUME_ANY_ORDER, before, after) - change.value),
 		  "the cores may take their locks, or poll, in another order");
 	add_doubt(&change,
-		  (double)builder->releases * (timing->arbiter == ARBITER_NONE
-						       ? RELEASE_CYCLES
-						       : SHARED_RELEASE_CYCLES),
+		  (double)builder->end.releases * (timing->arbiter == ARBITER_NONE
+							   ? RELEASE_CYCLES
+							   : SHARED_RELEASE_CYCLES),
 		  "the cores wait for each other too often");
 	if (timing_is_on(timing))
 		add_doubt(&change,
-			  fabs(change.value * lateness) / (double)max_u64(builder->elapsed, 1),
+			  fabs(change.value * lateness) / (double)max_u64(builder->end.cycle, 1),
 			  "the recording does not account for all of the run's cycles");
 	add_doubt(&change, margin_for_ticks(builder, after),
 		  "a tick may come where other cores wait for the one that takes it");
@@ -84,9 +84,9 @@ struct estimate misses_of_cores(const struct path_builder *builder, const struct
 	if (level != LEVEL_DCACHE)
 		return (struct estimate){ misses, .margin = misses * fabs(lacking) /
 							    max_real((double)counted, 1) };
-	return (struct estimate){ max_real(misses + lacking, 0),
-				  .margin =
-					  (fabs(lacking) + (double)builder->releases) / SPIN_PART +
-					  (double)after->snoops / SNOOP_PART +
-					  fabs(more_snoops) / MORE_SNOOPS_PART };
+	return (struct estimate){
+		max_real(misses + lacking, 0),
+		.margin = (fabs(lacking) + (double)builder->end.releases) / SPIN_PART +
+			  (double)after->snoops / SNOOP_PART + fabs(more_snoops) / MORE_SNOOPS_PART
+	};
 }

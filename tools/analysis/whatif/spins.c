@@ -2,8 +2,7 @@
 
 #include "tools/analysis/common/alloc.h"
 
-/* A lap's length is in instructions. Each failure doubles the repeats of a site that are skipped.
- */
+/* A lap's length is in instructions. Each failure doubles the repeats that are skipped. */
 enum { MOST_LAP_LENGTH = 1 << 12, MOST_FAILURES = 12 };
 
 static bool has_code(const struct lap *lap, struct range code)

@@ -333,7 +333,7 @@ struct gain trial_gain(const struct trial *before, const struct trial *after)
 			      difference(before, after, imisses_of).value };
 	if (memsys_has_cores(builder->memsys)) {
 		gain.cycles.value *=
-			(double)builder->elapsed /
+			(double)builder->end.cycle /
 			max_real((double)working_cycles(&old) * trial_scale(before), 1);
 		gain.cycles.margin = max_real(gain.cycles.value, 0);
 	}
