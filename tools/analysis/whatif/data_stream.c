@@ -20,21 +20,29 @@ static ALWAYS_INLINE bool reaches_memory(const struct access_stream *stream,
 	       !memsys_is_device(stream->memsys, *physical);
 }
 
-/* Every access to memory touches `working_set`; without one, `uses` lists those that are cached. */
-static ALWAYS_INLINE void find_uses(struct access_stream *stream, const struct block_batch *batch,
-				    struct step_range range, struct working_set *working_set,
-				    struct uses *uses)
+/* Below this, an access needs no look at its block. */
+static uint64_t plain_end_of(const struct access_stream *stream)
+{
+	return stream->has_mmu_or_faults ? 0
+					 : min_u64(stream->memsys->first_device, FIRST_UNCACHED);
+}
+
+static ALWAYS_INLINE const struct code_info *info_of(const struct access_stream *stream,
+						     const struct block_batch *batch,
+						     const struct batch_access *access)
+{
+	return &stream->codes.items[stream->replay->variants[access_variant(batch, access)].code];
+}
+
+static void find_uses(struct access_stream *stream, const struct block_batch *batch,
+		      struct step_range range, struct uses *restrict uses)
 {
 	const struct batch_access *end = batch_accesses(batch, range.end);
-	const struct replay_variant *variants = stream->replay->variants;
-	const struct code_info *codes = stream->codes.items;
-	uint64_t plain_end = stream->has_mmu_or_faults
-				     ? 0
-				     : min_u64(stream->memsys->first_device, FIRST_UNCACHED);
+	const uint64_t plain_end = plain_end_of(stream);
 	size_t count = 0;
 
 	for (const struct batch_access *at = batch_accesses(batch, range.first); at < end; at++) {
-		const struct code_info *info = &codes[variants[access_variant(batch, at)].code];
+		const struct code_info *info = info_of(stream, batch, at);
 		bool cached = info->cached >> access_number(at) & 1;
 		uint32_t physical = at->address;
 
@@ -43,23 +51,28 @@ static ALWAYS_INLINE void find_uses(struct access_stream *stream, const struct b
 				continue;
 			cached &= replay_may_cache(stream->replay, info->flags, at->address);
 		}
-		if (working_set) {
-			working_set_touch(working_set, physical);
-			continue;
-		}
 		uses->accesses[count] = at;
 		uses->physical[count] = physical;
 		count += cached ? 1 : 0;
 	}
-	if (!working_set)
-		uses->count = (uint32_t)count;
+	uses->count = (uint32_t)count;
 }
 
 static void touch_lines(struct access_stream *stream, const struct block_batch *batch,
 			struct step_range range)
 {
-	if (stream->working_set)
-		find_uses(stream, batch, range, stream->working_set, NULL);
+	const struct batch_access *end = batch_accesses(batch, range.end);
+	const uint64_t plain_end = plain_end_of(stream);
+	struct working_set *set = stream->working_set;
+
+	for (const struct batch_access *at = batch_accesses(batch, range.first); set && at < end;
+	     at++) {
+		uint32_t physical = at->address;
+
+		if (LIKELY(physical < plain_end) ||
+		    reaches_memory(stream, info_of(stream, batch, at), at, &physical))
+			working_set_touch(set, physical);
+	}
 }
 
 const struct stream_kind data_stream_kind = { SIDE_DATA, touch_lines, NULL };
@@ -83,9 +96,7 @@ static void snoop_stores(struct access_stream *stream, const struct block_batch 
 	const struct batch_access *end = batch_accesses(batch, range.end);
 
 	for (const struct batch_access *at = batch_accesses(batch, range.first); at < end; at++) {
-		const struct code_info *info =
-			&stream->codes
-				 .items[stream->replay->variants[access_variant(batch, at)].code];
+		const struct code_info *info = info_of(stream, batch, at);
 		uint32_t physical;
 
 		if (info->writes >> access_number(at) & 1 &&
@@ -101,7 +112,7 @@ static void consume_evictions(struct access_stream *stream, const struct block_b
 
 	if (memsys_has_cores(stream->memsys))
 		snoop_stores(stream, batch, range);
-	find_uses(stream, batch, range, NULL, &uses);
+	find_uses(stream, batch, range, &uses);
 	for (uint32_t i = 0; i < uses.count; i++) {
 		const struct batch_access *access = uses.accesses[i];
 		const struct chunk_code *code;

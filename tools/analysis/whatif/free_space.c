@@ -1,5 +1,7 @@
 #include "tools/analysis/whatif/free_space.h"
 
+#include "support/trace/column.h"
+
 static int by_start(const void *left, const void *right)
 {
 	const struct range *a = left, *b = right;
@@ -31,13 +33,48 @@ static struct range note_use(struct free_space *space, uint32_t address, uint32_
 	return known;
 }
 
+/* Returns an odd address in the word of an access that is outside the ranges, or 0. */
+VECTORISED static uint32_t find_outlier(const struct recent_ranges *recent,
+					const struct batch_access *accesses, size_t count)
+{
+	uint32_t highest = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t inside = 0, outlier;
+
+		for (size_t j = 0; j < RECENT_RANGES; j++)
+			inside |= -(uint32_t)(accesses[i].address - recent->starts[j] <
+					      recent->sizes[j]);
+		outlier = (accesses[i].address | 1) & ~inside;
+		highest = outlier > highest ? outlier : highest;
+	}
+	return highest;
+}
+
+static struct range *known_at(struct free_space *space, uint32_t physical)
+{
+	return &space->known[physical / PAGE_BYTES % ARRAY_LENGTH(space->known)];
+}
+
+static void add_recent(struct recent_ranges *recent, struct range range)
+{
+	recent->starts[recent->next] = (uint32_t)range.start;
+	recent->sizes[recent->next] = (uint32_t)min_u64(range_size(range), UINT32_MAX);
+	recent->next = (recent->next + 1) % RECENT_RANGES;
+}
+
 static uint32_t see_steps(void *self, const struct block_batch *batch, struct step_range range)
 {
 	struct free_space *space = self;
 	const struct chunk *chunk = space->replay->chunk;
+	const struct batch_access *at = batch_accesses(batch, range.first);
 	const struct batch_access *end = batch_accesses(batch, range.end);
+	const uint32_t outlier =
+		space->has_mmu ? 1 : find_outlier(&space->recent, at, (size_t)(end - at));
 
-	for (const struct batch_access *at = batch_accesses(batch, range.first); at < end; at++) {
+	if (!outlier)
+		return range.end;
+	for (; at < end; at++) {
 		uint32_t physical = at->address;
 		struct range *known;
 
@@ -46,10 +83,11 @@ static uint32_t see_steps(void *self, const struct block_batch *batch, struct st
 				     chunk->variants[access_variant(batch, at)].code->block.flags,
 				     at->address, &physical))
 			continue;
-		known = &space->known[physical / PAGE_BYTES % ARRAY_LENGTH(space->known)];
+		known = known_at(space, physical);
 		if (UNLIKELY(!range_contains(*known, physical)))
 			*known = note_use(space, physical & ~3U, 4);
 	}
+	add_recent(&space->recent, *known_at(space, outlier));
 	return range.end;
 }
 

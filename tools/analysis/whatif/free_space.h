@@ -6,6 +6,8 @@
 #include "tools/analysis/whatif/layout.h"
 #include "tools/analysis/whatif/sample.h"
 
+enum { RECENT_RANGES = 4 };
+
 /* Set `layout`, and leave the rest zero. */
 struct free_space {
 	const struct link_layout *layout;
@@ -13,7 +15,10 @@ struct free_space {
 	VECTOR(struct range) listed;   /* the sections and their images */
 	VECTOR(struct range) unlisted; /* by region, the span of all else that was used there */
 	struct range known[256];       /* by page, a range of which a use adds nothing */
-	bool has_mmu;		       /* in this chunk */
+	struct recent_ranges {
+		uint32_t starts[RECENT_RANGES], sizes[RECENT_RANGES], next;
+	} recent;     /* some of those, which usually hold all of a batch */
+	bool has_mmu; /* in this chunk */
 };
 
 bool free_space_attach(struct free_space *space, struct replay *replay, struct error *err);

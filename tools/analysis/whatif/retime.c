@@ -219,7 +219,8 @@ static ALWAYS_INLINE void count_leaf(struct retimer *self, const struct memo_nod
 	self->state = leaf->state;
 	self->totals.instructions += leaf->instructions;
 	self->totals.cycles += leaf->cycles;
-	add_misses(self->totals.misses, leaf);
+	if (UNLIKELY(leaf->misses))
+		add_misses(self->totals.misses, leaf);
 	if (LIKELY(!(step & (STEP_WAITS | STEP_IN_TICK))))
 		return;
 	if (step & STEP_WAITS) {
@@ -293,6 +294,40 @@ uint32_t retimer_respond(struct retimer *retimer, const struct memo_node *node,
 }
 
 /*
+ * The link to the step's tree, or NULL if there is no tree. Choosing by a branch, and not by an
+ * index, lets the host run ahead into that tree.
+ */
+static ALWAYS_INLINE struct memo_link *follow_link(const struct retimer *self,
+						   struct memo_link links[2], uint32_t step)
+{
+	struct memo_link *link;
+	uint32_t root;
+
+	if (links[0].step == step)
+		return &links[0];
+	if (LIKELY(links[1].step == step))
+		return &links[1];
+	root = find_root(self, self->state, step)->node;
+	if (!root)
+		return NULL;
+	link = &links[links[0].step != NO_STEP];
+	*link = (struct memo_link){ step, root };
+	return link;
+}
+
+static ALWAYS_INLINE uint32_t respond_to_node(struct retimer *self, const struct memo_node *node,
+					      const uint32_t *operands)
+{
+	if (node->kind == NODE_LOAD)
+		return respond_to_load(&self->memory, operands[node->operand]);
+	if (node->kind == NODE_STORE)
+		return bus_delay(&self->memory, operands[node->operand], true);
+	if (node->kind == NODE_FETCH)
+		return respond_to_fetch(&self->memory, node->operand);
+	return retimer_respond(self, node, operands);
+}
+
+/*
  * Runs steps until one needs run_slowly, and returns the next. Each leaf leads to the next tree, so
  * that the hash table, which outgrows the host's caches, is seldom read.
  */
@@ -301,40 +336,32 @@ static const uint32_t *run_steps(struct retimer *self, const uint32_t *step, con
 	struct memo_link unlinked[2] = { { NO_STEP, 0 }, { NO_STEP, 0 } }, *links = unlinked;
 	struct memo_node *const nodes = self->nodes.items;
 	uint32_t *const first_response = self->responses.items;
+	const uint32_t *const recent_code = self->memory.icache.recent;
+	const uint32_t line_bits = self->memory.icache.line_bits;
+	const uint32_t set_mask = self->memory.icache.sets - 1;
 
 	while (step < end) {
-		struct memo_link *link = &links[*step & STEP_TAKEN];
-		uint32_t *responses = first_response;
+		struct memo_link *link = follow_link(self, links, *step);
+		uint32_t *responses = first_response, response;
 		struct memo_node *node;
 
-		if (UNLIKELY(link->step != *step)) {
-			uint32_t root = find_root(self, self->state, *step)->node;
-
-			if (!root)
-				return run_slowly(self, step, 0);
-			*link = (struct memo_link){ *step, root };
-		}
+		if (UNLIKELY(!link))
+			return run_slowly(self, step, 0);
 		for (node = &nodes[link->node];; node++) {
-			uint32_t response;
-
-			if (node->kind == NODE_FETCH)
-				response = respond_to_fetch(&self->memory, node->operand);
-			else if (node->kind == NODE_LEAF)
+			/* Most requests are fetches from a recent line, which change nothing. */
+			for (; node->kind == NODE_FETCH && node->response == OUTCOME_HIT &&
+			       LIKELY(recent_code[node->operand >> line_bits & set_mask] ==
+				      node->operand >> line_bits);
+			     node++)
+				*responses++ = OUTCOME_HIT;
+			if (node->kind == NODE_LEAF)
 				break;
-			else if (node->kind == NODE_LOAD)
-				response = respond_to_load(&self->memory, step[1 + node->operand]);
-			else if (node->kind == NODE_STORE)
-				response = bus_delay(&self->memory, step[1 + node->operand], true);
-			else
-				response = retimer_respond(self, node, step + 1);
-			*responses++ = response;
-			while (UNLIKELY(node->response != response)) {
-				if (!node->sibling) {
-					link->step = NO_STEP;
-					return run_slowly(self, step,
-							  (size_t)(responses - first_response));
-				}
-				node = &nodes[node->sibling];
+			*responses++ = response = respond_to_node(self, node, step + 1);
+			for (; UNLIKELY(node->response != response); node = &nodes[node->sibling]) {
+				if (node->sibling)
+					continue;
+				link->step = NO_STEP;
+				return run_slowly(self, step, (size_t)(responses - first_response));
 			}
 		}
 		count_leaf(self, node, *step);

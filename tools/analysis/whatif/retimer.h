@@ -50,7 +50,8 @@ struct memo_node {
 				};
 			};
 		};
-		struct memo_link links[2]; /* by STEP_TAKEN */
+		struct memo_link
+			links[2]; /* the first step to have followed, and the latest other */
 	};
 };
 
