@@ -117,9 +117,6 @@ static void collect_predictions(const struct data_pass *self, struct page_data *
 {
 	caches_table(self->caches, STUDY_MISS_RATES, page_table(page, "miss_rates"));
 	savings_table(self->savings, page_table(page, "savings"));
-	/* For several cores the tables above say why they are empty, and those below would not. */
-	if (replay_has_cores(self->replay))
-		return;
 	caches_table(self->caches, STUDY_WORKING_SET, page_table(page, "working_set"));
 	caches_table(self->caches, STUDY_EVICTIONS, page_table(page, "evictions"));
 	page_keep_leaders(page_table(page, "evictions"), MOST_ROWS);
