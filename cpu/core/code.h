@@ -15,6 +15,7 @@ struct code_page {
 	uint32_t address;
 	struct code_page *next;
 	struct translation *translations; /* the list of this page's translated blocks */
+	uint64_t virtual_pages;		  /* a bit for each one that they run at, modulo 64 */
 	uint32_t rewrites;		  /* how often a write has dropped the translations */
 	uint32_t visits;		  /* attempts to translate here since the last rewrite */
 	bool translated[PAGE_INSNS];

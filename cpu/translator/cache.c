@@ -28,6 +28,11 @@ static struct translation *find(struct translator *translator, const struct bloc
 	return translation;
 }
 
+static uint64_t virtual_page_bit(uint32_t pc)
+{
+	return UINT64_C(1) << (pc >> PAGE_BITS) % 64;
+}
+
 static struct translation *translate(struct translator *translator, struct code_page *page,
 				     const struct block_key *key)
 {
@@ -40,6 +45,7 @@ static struct translation *translate(struct translator *translator, struct code_
 		.next_in_page = page->translations,
 	};
 	page->translations = translation;
+	page->virtual_pages |= virtual_page_bit(key->pc);
 	page->starting_at[key->pc / 4 % PAGE_INSNS] = translator->count;
 	ir_build(&ir, translator->cpu, key->pc, physical_pc(key), key->mode);
 	translation->insns = ir.insns;
@@ -159,6 +165,7 @@ static void forget_translations(struct code_page *page)
 	if (!page->translations)
 		return;
 	page->translations = NULL;
+	page->virtual_pages = 0;
 	memset(page->translated, false, sizeof(page->translated));
 	memset(page->starting_at, 0, sizeof(page->starting_at));
 }
@@ -187,8 +194,10 @@ static bool reaches(const struct translation *translation, uint32_t pc)
 
 void translator_drop_address(struct translator *translator, uint32_t pc)
 {
+	const uint64_t near = virtual_page_bit(pc) | virtual_page_bit(pc - PAGE_BYTES);
+
 	for (struct code_page *page = translator->cpu->code.first; page; page = page->next) {
-		if (reaches(page->translations, pc)) {
+		if (page->virtual_pages & near && reaches(page->translations, pc)) {
 			drop_translations(translator, page);
 			translator->must_leave = true;
 		}

@@ -102,18 +102,22 @@ static void read_unit(Dwarf_Die *unit, struct linkage *linkage)
 			   0, linkage);
 }
 
+bool image_linked_sections(struct image *image, struct linkage *linkage)
+{
+	if (image->elf)
+		read_sections(image->elf, linkage);
+	vector_sort(&linkage->sections, by_first_word);
+	return !image->short_of_memory && !vector_failed(&linkage->sections);
+}
+
 bool image_linkage(struct image *image, struct linkage *linkage)
 {
 	Dwarf_Die unit;
 
-	if (image->elf)
-		read_sections(image->elf, linkage);
 	for (Dwarf_CU *cursor = NULL; image_next_entries(image, &cursor, &unit);)
 		read_unit(&unit, linkage);
-	vector_sort(&linkage->sections, by_first_word);
 	vector_sort(&linkage->definitions, by_first_word);
-	return !image->short_of_memory && !vector_failed(&linkage->sections) &&
-	       !vector_failed(&linkage->definitions);
+	return image_linked_sections(image, linkage) && !vector_failed(&linkage->definitions);
 }
 
 void linkage_free(struct linkage *linkage)

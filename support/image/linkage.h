@@ -29,6 +29,9 @@ struct linkage {
 
 /* Fills an empty linkage, and fails only without memory. */
 bool image_linkage(struct image *image, struct linkage *linkage);
+
+/* The same without the definitions, which take a walk of all the debugging information. */
+bool image_linked_sections(struct image *image, struct linkage *linkage);
 void linkage_free(struct linkage *linkage);
 
 /* NULL for assembly, and for what was compiled without -g. */

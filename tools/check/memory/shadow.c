@@ -41,7 +41,7 @@ bool shadow_open(struct shadow *shadow, const struct machine *machine, struct im
 				   .loaded = machine->setup.image,
 				   .boot = &machine->boot };
 	shadow->buckets = (void *)(shadow->bytes + STATE_BYTES);
-	if (!image_linkage(image, &shadow->linkage))
+	if (!image_linked_sections(image, &shadow->linkage))
 		return fail_no_memory(err);
 	shadow->low_memory = find_low_memory(shadow, &machine->processor);
 	return true;
