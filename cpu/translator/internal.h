@@ -105,7 +105,8 @@ struct trampolines {
 
 /* The part of a translation that runs before a bail-out. Its guard_list follows it. */
 struct prefix {
-	uint32_t count, path;
+	_Alignas(struct guard_list) uint32_t count;
+	uint32_t path;
 	uint32_t next; /* as translation.prefixes */
 };
 
@@ -228,10 +229,11 @@ static inline uint32_t *block_addresses(const struct translator *translator)
 	return cpu->recorder ? translator->frame.trace + 1 : cpu->block_addresses;
 }
 
-static inline struct guard_run guards_of_frame(const struct translator *translator)
+static inline struct guard_run guards_of_frame(const struct translator *translator,
+					       uint32_t plain_end)
 {
 	return (struct guard_run){ translator->cpu, translator->guards, translator->frame.key,
-				   translator->frame.budget };
+				   translator->frame.budget, plain_end };
 }
 
 /* cache.c's members of struct translator_ops, which describes them. */

@@ -116,9 +116,9 @@ void time_prefix(struct translator *translator, struct translation *translation,
 	if (!count)
 		return;
 	prefix = find_prefix(translator, translation, count);
-	frame->key = run_guards(guards_of_frame(translator),
-				memo_path(translator->memo, prefix->path),
-				(const struct guard_list *)(prefix + 1), block_addresses(translator));
+	frame->key = run_guards(
+		guards_of_frame(translator, 0), memo_path(translator->memo, prefix->path),
+		(const struct guard_list *)(prefix + 1), block_addresses(translator));
 	result = memo_time_prefix(translator->memo, running_block(translator, prefix->path),
 				  cpu->recorder ? &cpu->block : NULL);
 	if (!result)

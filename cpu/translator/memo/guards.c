@@ -107,19 +107,23 @@ void list_guards(const struct cpu *cpu, const struct memo_path *path, struct gua
 	const uint32_t lines = path->guard_counts[SIDE_FETCH];
 	uint32_t left = path->guard_counts[SIDE_DATA];
 
-	list->last_line = lines ? guard_of_line(cpu, path, lines - 1) : (struct guard){ 0 };
-	list->access_count = 0;
+	*list = (struct guard_list){ 0 };
+	if (lines)
+		list->last_line = guard_of_line(cpu, path, lines - 1);
 	for (const struct insn *insn = path->insns; insn < path->insns + path->count; insn++) {
+		const bool writes = insn_access(insn) & ACCESS_WRITE;
 		struct guarded_access access = {
 			.has_guard = has_data_guard(cpu, path->flags, insn),
-			.writes = insn_access(insn) & ACCESS_WRITE,
+			.needs_main = writes || !(path->flags & BLOCK_DCACHE),
 		};
 
 		if (!insn_access(insn))
 			continue;
-		access.needs_main = access.writes || !(path->flags & BLOCK_DCACHE);
+		if (writes && hierarchy_exists(&cpu->config.timing.hierarchy))
+			list->deferrals = key_flag(KEY_DEFERRED_L2);
 		if (access.has_guard)
 			access.guard = guard_of_access(cpu, path, insn, left--);
+		list->guarded |= (uint64_t)access.has_guard << list->access_count;
 		list->accesses[list->access_count++] = access;
 	}
 }

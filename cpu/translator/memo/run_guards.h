@@ -7,7 +7,7 @@
 
 struct guarded_access {
 	struct guard guard;
-	bool has_guard, writes;
+	bool has_guard;
 	bool needs_main; /* the memo expects the main RAM's delays */
 };
 
@@ -15,6 +15,8 @@ struct guarded_access {
 struct guard_list {
 	struct guard last_line; /* the guards of earlier lines are silent */
 	uint32_t access_count;
+	uint64_t guarded;   /* a bit for each access that has a guard */
+	uint64_t deferrals; /* what the accesses add to the key even in the main RAM */
 	struct guarded_access accesses[];
 };
 
@@ -31,6 +33,7 @@ struct guard_run {
 	const struct cpu *cpu;
 	struct guards *guards;
 	uint64_t key, budget;
+	uint32_t plain_end; /* any address below it is physical, and in the main RAM */
 };
 
 static ALWAYS_INLINE void run_guard(struct guard_run *run, enum guard_kind kind, uint32_t paddr,
@@ -67,8 +70,6 @@ static ALWAYS_INLINE void run_data_guard(struct guard_run *run, const struct gua
 	    UNLIKELY(paddr & PADDR_UNCACHED ||
 		     !(cpu->bus->granules[paddr >> GRANULE_BITS] & GRANULE_LIKE_MAIN)))
 		run->key |= key_flag(KEY_DEFERRED_DELAYS);
-	if (access->writes && hierarchy_exists(&cpu->config.timing.hierarchy))
-		run->key |= key_flag(KEY_DEFERRED_L2);
 	if (access->has_guard && UNLIKELY(paddr & PADDR_UNCACHED))
 		run->key |= key_flag(KEY_DEFERRED + SIDE_DATA);
 	else if (access->has_guard)
@@ -79,9 +80,21 @@ static ALWAYS_INLINE void run_data_guard(struct guard_run *run, const struct gua
 static ALWAYS_INLINE uint64_t run_guards(struct guard_run run, const struct memo_path *path,
 					 const struct guard_list *list, const uint32_t *addresses)
 {
+	uint32_t any_bits = 0;
+
+	run.key |= list->deferrals;
 	run_fetch_guards(&run, path, list->last_line);
 	for (uint32_t i = 0; i < list->access_count; i++)
-		run_data_guard(&run, &list->accesses[i], direct_data_paddr(run.cpu, addresses[i]));
+		any_bits |= addresses[i];
+	if (any_bits >= run.plain_end) {
+		for (uint32_t i = 0; i < list->access_count; i++)
+			run_data_guard(&run, &list->accesses[i],
+				       direct_data_paddr(run.cpu, addresses[i]));
+		return run.key;
+	}
+	for (uint64_t left = list->guarded; left; left &= left - 1)
+		run_guard(&run, GUARD_LOAD, addresses[__builtin_ctzll(left)] & ~3U,
+			  list->accesses[__builtin_ctzll(left)].guard);
 	return run.key;
 }
 

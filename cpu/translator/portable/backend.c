@@ -49,6 +49,7 @@ static void note_timing(struct translator *translator, struct portable_block *bl
 
 		way.taken = exit == EXIT_TAKEN;
 		guard_targets(cpu, &way, block->jump);
+		block->ways[exit] = way;
 		block->paths[exit] = memo_add_path(translator->memo, &way);
 	}
 }

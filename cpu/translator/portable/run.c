@@ -8,6 +8,7 @@ enum { NOT_LEFT = 1 << REASON_BITS };
 struct portable_run {
 	struct translator *translator;
 	struct loop_state loop;
+	uint8_t *memo_table; /* NULL if untimed */
 	uint32_t *addresses; /* where the next goes */
 	bool may_be_stale, taken;
 };
@@ -19,26 +20,31 @@ static bool is_stale(const struct cpu *cpu, uint32_t address)
 	return paddr < cpu->bus->span && cpu->bus->marks[paddr / 4] & MARK_STALE_DATA;
 }
 
-static ALWAYS_INLINE bool run_insn(struct portable_run *run, const struct insn *insn,
+/* `loop` and `addresses` stand in for those of `run`, so that they can stay in registers. */
+static ALWAYS_INLINE bool run_insn(struct portable_run *run, struct loop_state *loop,
+				   uint32_t **addresses, const struct insn *insn,
 				   enum format format, enum opclass opclass, uint32_t variant)
 {
 	enum row_result result;
 
 	if (format & OPERAND_MEMORY) {
-		uint32_t address = run->loop.cpu->gpr[insn->a] + insn->immediate;
+		uint32_t address = loop->cpu->gpr[insn->a] + insn->immediate;
 
-		*run->addresses++ = address;
-		if (UNLIKELY(run->may_be_stale) && is_stale(run->loop.cpu, address))
+		*(*addresses)++ = address;
+		if (UNLIKELY(run->may_be_stale) && is_stale(loop->cpu, address))
 			return false;
 	}
-	result = run_row(&run->loop, insn, false, format, opclass, variant);
-	run->taken |= result == JUMPED;
+	result = run_row(loop, insn, false, format, opclass, variant);
+	if (result == JUMPED) {
+		run->loop.target = loop->target;
+		run->taken = true;
+	}
 	return result != STOPPED;
 }
 
 /* Returns the first instruction that it has not run. Dispatch is threaded, as in interpreter.c. */
 // NOLINTNEXTLINE(readability-function-size, readability-function-cognitive-complexity)
-static const struct insn *run_insns(struct portable_run *shared, const struct insn *insn,
+static const struct insn *run_insns(struct portable_run *run, const struct insn *insn,
 				    const struct insn *end)
 {
 	static const void *const bodies[OP_UNDECODED + 1] = {
@@ -47,17 +53,24 @@ static const struct insn *run_insns(struct portable_run *shared, const struct in
 #undef INSN
 		[OP_UNDECODED] = &&stopped,
 	};
-	struct portable_run run = *shared;
+	/* Copying the whole would wait for the stores that have just set its parts. */
+	struct loop_state loop;
+	uint32_t *addresses = run->addresses;
 
+	loop.cpu = run->loop.cpu;
+	loop.bus = run->loop.bus;
+	loop.invariants = run->loop.invariants;
+	loop.pc = run->loop.pc;
+	loop.reads = loop.writes = 0;
 	if (insn == end)
 		return insn;
 	goto *bodies[insn->opcode];
 /* clang-format off */
 #define INSN(name, mnemonic, match, mask, format, timing, operation) \
 run_##name: \
-	if (!run_insn(&run, insn, FORMAT_##format, EXPAND_##operation)) \
+	if (!run_insn(run, &loop, &addresses, insn, FORMAT_##format, EXPAND_##operation)) \
 		goto stopped; \
-	run.loop.pc += 4; \
+	loop.pc += 4; \
 	if (++insn == end) \
 		goto stopped; \
 	goto *bodies[insn->opcode];
@@ -65,10 +78,8 @@ run_##name: \
 #include "cpu/isa/insns.def"
 #undef INSN
 stopped:
-	shared->addresses = run.addresses;
-	shared->loop.pc = run.loop.pc;
-	shared->loop.target = run.loop.target;
-	shared->taken = run.taken;
+	run->addresses = addresses;
+	run->loop.pc = loop.pc;
 	return insn;
 }
 
@@ -98,17 +109,23 @@ static ALWAYS_INLINE uint32_t run_block(struct portable_run *run,
 	return (uint32_t)(run_insns(run, next, end) - insns);
 }
 
+static ALWAYS_INLINE struct memo_entry *first_entry(const struct portable_run *run, uint32_t path)
+{
+	return (void *)(run->memo_table + (uint32_t)run->translator->frame.key + path);
+}
+
 /* Returns the block's tag. */
-static ALWAYS_INLINE uint32_t time_exit(struct translator *translator,
+static ALWAYS_INLINE uint32_t time_exit(const struct portable_run *run,
 					const struct portable_block *block, enum exit_index exit)
 {
+	struct translator *translator = run->translator;
 	struct host_frame *frame = &translator->frame;
 	uint32_t path = block->paths[exit];
 	struct memo_entry *entry;
 
-	frame->key = run_guards(guards_of_frame(translator), memo_path(translator->memo, path),
-				guards_of(block), block_addresses(translator));
-	entry = (void *)(memo_table(translator->memo) + (uint32_t)frame->key + path);
+	frame->key = run_guards(guards_of_frame(translator, run->loop.invariants.plain_end),
+				&block->ways[exit], guards_of(block), block_addresses(translator));
+	entry = first_entry(run, path);
 	if (UNLIKELY(entry->key != frame->key))
 		entry = time_block(translator, path);
 	frame->key = entry->next;
@@ -132,12 +149,13 @@ static ALWAYS_INLINE uint32_t check_entry(struct translator *translator,
 	return budget < block->translation->untimed_cost ? LEFT_FOR_BUDGET : NOT_LEFT;
 }
 
-static ALWAYS_INLINE void end_block_by(struct translator *translator,
+static ALWAYS_INLINE void end_block_by(const struct portable_run *run,
 				       const struct portable_block *block, enum exit_index exit)
 {
+	struct translator *translator = run->translator;
 	const struct translation *translation = block->translation;
 	struct cpu *cpu = translator->cpu;
-	uint32_t tag = translator->memo ? time_exit(translator, block, exit) : block->untimed_tag;
+	uint32_t tag = translator->memo ? time_exit(run, block, exit) : block->untimed_tag;
 
 	cpu->previous_pc = translation->key.pc + 4 * (translation->count - 1);
 	if (cpu->recorder) {
@@ -175,6 +193,11 @@ static ALWAYS_INLINE uint32_t run_and_follow(struct portable_run *run,
 
 	if (UNLIKELY(block->is_hooked))
 		call_for_function_hook(translator, translation->key.pc);
+	/* What the exit will need can come from the host's memory while the block runs. */
+	for (uint32_t i = 0; run->memo_table && i < EXIT_COUNT; i++)
+		__builtin_prefetch(first_entry(run, block->paths[i]));
+	for (uint32_t i = 0; i < EXIT_COUNT; i++)
+		__builtin_prefetch(translator->hot.code + block->links[i]);
 	run->addresses = block_addresses(translator);
 	run->loop.pc = translation->key.pc;
 	run->taken = false;
@@ -184,7 +207,7 @@ static ALWAYS_INLINE uint32_t run_and_follow(struct portable_run *run,
 	exit = run->taken ? EXIT_TAKEN : EXIT_ONWARD;
 	if (!(translation->key.mode & MODE_IN_SLOT))
 		cpu->jump_target = run->taken ? run->loop.target : run->loop.pc + 4;
-	end_block_by(translator, block, exit);
+	end_block_by(run, block, exit);
 	if (block->jumps_by_register && !translation->slot_is_apart) {
 		*at = find_target(cpu);
 		return *at ? NOT_LEFT : LEFT_FOR_REGISTER_TARGET;
@@ -199,6 +222,7 @@ uint32_t run_portable(struct translator *translator, uint32_t code)
 	const struct portable_block *block = (const void *)(translator->hot.code + code);
 	struct portable_run run = {
 		.translator = translator,
+		.memo_table = translator->memo ? memo_table(translator->memo) : NULL,
 		.loop = { .cpu = cpu,
 			  .bus = cpu->bus,
 			  .invariants = { plain_end(cpu), may_use_host_float(cpu) } },
