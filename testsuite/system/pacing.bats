@@ -26,7 +26,7 @@ comes_true() {
 }
 
 @test "a guest that delays, takes the time or waits for its messages still ends sooner" {
-	for guest in counted_delays timed_delays 'timed_delays -O0' timestamps messages; do
+	for guest in counted_delays{,' -DUART_TICKS'} timed_delays 'timed_delays -O0' timestamps messages; do
 		# shellcheck disable=SC2086 # several words
 		build $guest
 		comes_true 2 dcache 512
@@ -36,7 +36,7 @@ comes_true() {
 }
 
 @test "a guest that waits for the clock or a device after each job gets misses, and no length" {
-	for guest in deadlines 'deadlines -O0' progress_dots polled_ticks sleeps idle_task; do
+	for guest in deadlines 'deadlines -O0' progress_dots polled_ticks sleeps{,' -DUART_TICKS'} idle_task; do
 		# shellcheck disable=SC2086 # several words
 		build $guest
 		comes_true 2 dcache 512
@@ -54,7 +54,7 @@ comes_true() {
 }
 
 @test "a guest that works until a certain time gets neither misses nor a length" {
-	for guest in work_until_time work_until_tick 'work_until_tick -O0' work_until_woken; do
+	for guest in work_until_{time,tick{,' -O0',' -DUART_TICKS'},alarm,woken{,' -DUART_TICKS'}}; do
 		# shellcheck disable=SC2086 # several words
 		build $guest
 		comes_true 2 dcache 128

@@ -4,7 +4,6 @@
 enum { ROUNDS = 200, PERIOD = 40000, PMR_DOZE = 0x10, CONTINUOUS = 3 << 30 };
 enum { UART_STATUS = 5, TRANSMITTER_EMPTY = 0x20 };
 
-static volatile uint8_t *const uart = (volatile uint8_t *)0x90000000;
 uint32_t table[2048], seed;
 
 /* The same instructions each time, on other parts of the table. */
@@ -118,16 +117,9 @@ SEPARATE static void put(const char *text)
 			continue;
 }
 
-static void open_uart(void)
-{
-	uart[3] = 0x83;
-	uart[0] = 200;
-	uart[3] = 3;
-}
-
 void messages(void)
 {
-	open_uart();
+	open_uart(200);
 	put("Starting.\n");
 	for (int i = 0; i < ROUNDS; i++)
 		work();
@@ -148,7 +140,7 @@ void deadlines(void)
 
 void progress_dots(void)
 {
-	open_uart();
+	open_uart(200);
 	for (int i = 0; i < ROUNDS; i++) {
 		work();
 		put(".");
@@ -198,6 +190,14 @@ void work_until_tick(void)
 {
 	start_ticks();
 	while (ticks < ROUNDS)
+		work();
+}
+
+void work_until_alarm(void)
+{
+	alarm = ROUNDS;
+	start_ticks();
+	while (!has_rung)
 		work();
 }
 

@@ -1,14 +1,20 @@
 #include "kernel.h"
 
 enum { MOST_TASKS = 4, STACK_WORDS = 300, FRAME_WORDS = 64 };
-enum { SR_TICK = 2, TICK_MODE = 0x60000000 | TICK_CYCLES };
+#ifndef UART_TICKS
+#define UART_TICKS 0
+#endif
+
+enum { UART_LINE = 2, UART_ENABLES = 1, ENABLE_TRANSMITTER = 2 };
+enum { SR_TICK = UART_TICKS ? 4 : 2, TICK_MODE = 0x60000000 | TICK_CYCLES };
 
 static struct task {
 	uint32_t *frame;
 	uint32_t due;
 } tasks[MOST_TASKS], *current = tasks;
 static uint32_t stacks[MOST_TASKS][STACK_WORDS], task_count = 1;
-volatile uint32_t ticks;
+volatile uint32_t ticks, alarm;
+volatile uint8_t has_rung;
 
 uint32_t *schedule(uint32_t *frame)
 {
@@ -21,8 +27,13 @@ uint32_t *schedule(uint32_t *frame)
 
 uint32_t *tick(uint32_t *frame)
 {
-	spr_write(SPR_TTMR, TICK_MODE);
+	if (UART_TICKS)
+		*uart = '.';
+	else
+		spr_write(SPR_TTMR, TICK_MODE);
 	ticks++;
+	if (alarm && !--alarm)
+		has_rung = 1;
 	return schedule(frame);
 }
 
@@ -37,7 +48,13 @@ void spawn(void (*body)(void))
 
 void start_ticks(void)
 {
-	spr_write(SPR_TTMR, TICK_MODE);
+	if (UART_TICKS) {
+		open_uart(TICK_CYCLES / 160);
+		uart[UART_ENABLES] = ENABLE_TRANSMITTER;
+		spr_write(SPR_PICMR, 1 << UART_LINE);
+	} else {
+		spr_write(SPR_TTMR, TICK_MODE);
+	}
 	spr_write(SPR_SR, spr_read(SPR_SR) | SR_TICK);
 }
 

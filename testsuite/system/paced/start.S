@@ -33,6 +33,7 @@
 	l.nop 1
 
 	vector 0x500, tick
+	vector 0x800, tick
 	vector 0xc00, schedule
 
 enter_kernel:

@@ -4,7 +4,24 @@
 
 /* A guest that is woken and runs fewer instructions than LEAST_WORK has only gone back to waiting.
  */
-enum { LEAST_WORK = 200, STUDIED_TICKS = 8, KEY_STEPS = 4, MOST_STEPS_TO_TEST = 10 };
+enum { LEAST_WORK = 200, STUDIED_HANDLERS = 8, KEY_STEPS = 4, MOST_STEPS_TO_TEST = 10 };
+
+/*
+ * A flag that a handler sets is not known until then. It has ended a loop if a block reads it only
+ * after LEAST_ROUNDS runs without, each time makes a branch go the other way, and last runs so.
+ * After more than MOST_LOOPS such reads, that may be chance.
+ */
+enum { LEAST_ROUNDS = 8, MOST_LOOPS = 4 };
+
+struct paced_code {
+	uint64_t first_place, last_place;
+	uint32_t last_step;  /* 0 before its first run */
+	uint32_t quiet_runs; /* since it read what a handler wrote; up to LEAST_ROUNDS */
+	uint8_t loops;
+	bool may_read_clock;
+	bool ends_loop; /* its latest run did */
+	bool is_ruled_out;
+};
 
 /* Where the branch lies that tests an input. */
 struct test_route {
@@ -22,7 +39,8 @@ struct deadline_test {
 
 void pacing_init(struct pacing *pacing, const struct path_codes *codes, const struct memsys *memsys)
 {
-	*pacing = (struct pacing){ .flow = { codes, memsys }, .finder.flow = { codes, memsys } };
+	*pacing = (struct pacing){ .flow = { .codes = codes, .memsys = memsys },
+				   .finder.flow = { .codes = codes, .memsys = memsys } };
 	must_extend(&pacing->written, memsys->context->region_count);
 }
 
@@ -31,7 +49,7 @@ void pacing_free(struct pacing *pacing)
 	dataflow_free(&pacing->flow);
 	waits_free(&pacing->finder);
 	vector_free(&pacing->written);
-	vector_free(&pacing->may_read_clock);
+	vector_free(&pacing->codes);
 	intern_clear(&pacing->test_starts);
 	vector_free(&pacing->routes);
 	intern_clear(&pacing->test_pcs);
@@ -43,21 +61,25 @@ static const uint32_t *next_step(const struct pacing *self, const uint32_t *step
 	return step + 1 + step_code(self->flow.codes, *step)->operand_count;
 }
 
-/* A word that two ticks in a row count up is a tick counter. */
-static void study_tick(struct pacing *self, const uint32_t *step, const uint32_t *end)
+/* A word that two interrupts of a kind in a row count up is a tick counter. */
+static void study_handler(struct pacing *self, const uint32_t *step, const uint32_t *end)
 {
+	const uint32_t handler_bit = *step & (STEP_IN_TICK | STEP_IN_INTERRUPT);
+	struct handler_study *study = &self->studies[handler_bit == STEP_IN_INTERRUPT];
 	struct tick_counters counted, *counters = &self->flow.counters;
 
+	if (study->count == STUDIED_HANDLERS)
+		return;
 	dataflow_restart(&self->flow);
-	while (step < end && *step & STEP_IN_TICK)
+	while (step < end && *step & handler_bit)
 		step = dataflow_run_step(&self->flow, step);
 	counted = dataflow_counted_words(&self->flow);
 	for (uint32_t i = 0; i < counted.count && counters->count < MOST_TICK_COUNTERS; i++)
-		if (is_tick_counter(&self->last_counted, counted.paddrs[i]) &&
+		if (is_tick_counter(&study->last_counted, counted.paddrs[i]) &&
 		    !is_tick_counter(counters, counted.paddrs[i]))
 			counters->paddrs[counters->count++] = counted.paddrs[i];
-	self->last_counted = counted;
-	self->ticks_studied++;
+	study->last_counted = counted;
+	study->count++;
 }
 
 static void close_wait(struct pacing *self)
@@ -93,7 +115,10 @@ static void open_wait(struct pacing *self, enum wait_kind kind, uint32_t device)
 		self->open.since = self->ticks_since;
 }
 
-/* The device that a handler turns to first is the one that has ended the wait. */
+/*
+ * The device that a handler turns to first is the one that has ended the wait. What a handler
+ * writes only keeps a device going.
+ */
 static void see_device(struct pacing *self, uint32_t step, uint32_t paddr, bool is_write)
 {
 	struct open_wait *open = &self->open;
@@ -102,7 +127,7 @@ static void see_device(struct pacing *self, uint32_t step, uint32_t paddr, bool 
 		open->since = min_u64(*last_write(self, paddr), open->place);
 		open->has_device = true;
 	}
-	if (is_write)
+	if (is_write && !(step & (STEP_IN_TICK | STEP_IN_INTERRUPT)))
 		*last_write(self, paddr) = self->work;
 	self->reads_devices |= !is_write;
 }
@@ -155,12 +180,55 @@ static void see_input(struct pacing *self, const uint32_t *step, const uint32_t 
 		see_outcome(self, must_at(&self->tests, route.test - 1), *step & STEP_TAKEN);
 }
 
+/* Whether a branch tests the word that this step reads, and goes another way than last time. */
+static bool turns_on_word(struct pacing *self, const uint32_t *step, const uint32_t *end,
+			  uint32_t paddr)
+{
+	const struct tick_counters counters = self->flow.counters;
+	struct test_route route;
+
+	self->flow.counters = (struct tick_counters){ { paddr }, 1 };
+	route = find_test(self, step, end);
+	self->flow.counters = counters;
+	for (uint32_t i = 0; i < route.steps_ahead; i++)
+		step = next_step(self, step);
+	return route.test && (self->codes.items[route.code].last_step ^ *step) == STEP_TAKEN;
+}
+
+static uint32_t *signal_slot(struct pacing *self, uint32_t paddr)
+{
+	return &self->signalled[paddr / 4 % SIGNALLED_WORDS];
+}
+
+/* For an access in a handler, or to a word that one has written. */
+static void see_signal(struct pacing *self, const uint32_t *step, const uint32_t *end,
+		       uint32_t operand)
+{
+	struct paced_code *paced = &self->codes.items[*step >> STEP_SHIFT];
+	const bool in_handler = *step & (STEP_IN_TICK | STEP_IN_INTERRUPT);
+	const uint32_t paddr = step[1 + operand];
+
+	if (path_code_access(step_code(self->flow.codes, *step), operand) & ACCESS_WRITE) {
+		*signal_slot(self, paddr) = in_handler ? paddr : 0;
+	} else if (!in_handler) {
+		paced->ends_loop = !paced->is_ruled_out && paced->quiet_runs == LEAST_ROUNDS &&
+				   turns_on_word(self, step, end, paddr);
+		paced->is_ruled_out = !paced->ends_loop || ++paced->loops == MOST_LOOPS;
+		paced->quiet_runs = 0;
+	}
+}
+
 static void see_work(struct pacing *self, const uint32_t *step, const uint32_t *end)
 {
 	const struct path_code *code = step_code(self->flow.codes, *step);
 	const bool in_handler = *step & (STEP_IN_TICK | STEP_IN_INTERRUPT);
-	bool has_input = self->may_read_clock.items[*step >> STEP_SHIFT];
+	struct paced_code *paced = &self->codes.items[*step >> STEP_SHIFT];
+	bool has_input = paced->may_read_clock;
 
+	paced->first_place = paced->last_step ? paced->first_place : self->work;
+	paced->last_place = self->work;
+	paced->quiet_runs += paced->quiet_runs < LEAST_ROUNDS;
+	paced->ends_loop = false;
 	for (uint32_t i = 0; i < code->operand_count - !!code->spr; i++) {
 		uint32_t paddr = step[1 + i];
 
@@ -170,10 +238,13 @@ static void see_work(struct pacing *self, const uint32_t *step, const uint32_t *
 			see_device(self, *step, paddr, is_write);
 			has_input |= !is_write;
 		}
+		if (UNLIKELY(in_handler || *signal_slot(self, paddr) == paddr))
+			see_signal(self, step, end, i);
 		has_input |= is_tick_counter(&self->flow.counters, paddr);
 	}
 	if (has_input && !in_handler)
 		see_input(self, step, end);
+	paced->last_step = *step;
 	self->work += code->insn_count;
 	if (self->open.kind && !in_handler &&
 	    (self->open.work_after += code->insn_count) >= LEAST_WORK)
@@ -197,8 +268,9 @@ void pacing_see_window(struct pacing *pacing, struct path_window window)
 	const uint32_t *end = window.words + window.count;
 	const struct wait *wait;
 
-	for (size_t i = pacing->may_read_clock.count; i < codes->all.count; i++)
-		must_push(&pacing->may_read_clock, may_read_clock(codes->all.items[i]));
+	for (size_t i = pacing->codes.count; i < codes->all.count; i++)
+		must_push(&pacing->codes, (struct paced_code){ .may_read_clock = may_read_clock(
+								       codes->all.items[i]) });
 	waits_mark(&pacing->finder, window);
 	wait = pacing->finder.waits.items;
 	for (const uint32_t *step = window.words; step < end; step = next_step(pacing, step)) {
@@ -216,8 +288,7 @@ void pacing_see_window(struct pacing *pacing, struct path_window window)
 			open_wait(pacing, WAIT_FOR_INTERRUPT, 0);
 		} else if (code->kind == CODE_INTERRUPT) {
 			pacing->open.saw_interrupt = true;
-			if (code->exception == VECTOR_TICK && pacing->ticks_studied < STUDIED_TICKS)
-				study_tick(pacing, step, end);
+			study_handler(pacing, step, end);
 		}
 	}
 }
@@ -233,5 +304,10 @@ void pacing_finish(struct pacing *pacing)
 	for (size_t i = 0; i < pacing->tests.count; i++)
 		if (!pacing->tests.items[i].streak)
 			pacing->until_deadlines += pacing->tests.items[i].work;
+	for (const struct paced_code *at = pacing->codes.items; at < vector_end(&pacing->codes);
+	     at++)
+		if (at->ends_loop)
+			pacing->until_deadlines =
+				max_u64(pacing->until_deadlines, at->last_place - at->first_place);
 	pacing->until_deadlines = min_u64(pacing->until_deadlines, pacing->work);
 }

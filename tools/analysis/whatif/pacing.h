@@ -10,6 +10,8 @@
 
 #include "tools/analysis/whatif/waits.h"
 
+enum { SIGNALLED_WORDS = 1024 };
+
 struct pacing {
 	/* In instructions, after pacing_finish: */
 	uint64_t work, waiting;
@@ -18,13 +20,16 @@ struct pacing {
 
 	struct dataflow flow;
 	struct wait_finder finder;
-	struct tick_counters last_counted;
-	uint64_t first_paced; /* the earliest place in `before_waits` */
-	uint32_t ticks_studied;
+	struct handler_study {
+		struct tick_counters last_counted;
+		uint32_t count;
+	} studies[2]; /* of ticks, and of external interrupts, which may come from a timer too */
+	uint32_t signalled[SIGNALLED_WORDS]; /* by a hash, paddrs that a handler wrote last */
+	uint64_t first_paced;		     /* the earliest place in `before_waits` */
 	bool has_ticks;
-	uint64_t ticks_since;		/* the place from which they may come */
-	VECTOR(uint64_t) written;	/* by region, the place of the last write to a device */
-	VECTOR(uint8_t) may_read_clock; /* by code */
+	uint64_t ticks_since;		 /* the place from which they may come */
+	VECTOR(uint64_t) written;	 /* by region, the place of the last write to a device */
+	VECTOR(struct paced_code) codes; /* by code */
 
 	/* The latest wait or sleep, until some work has shown that it is over: */
 	struct open_wait {

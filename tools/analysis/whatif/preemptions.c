@@ -4,12 +4,13 @@
 
 /* Another task's sleep may be what ends the run, if it is over 1/FINAL_PART and ends in the last.
  */
-enum { LEAST_SLEPT_TICKS = 2, FINAL_PART = 10 };
+enum { LEAST_SLEPT_INTERRUPTS = 2, FINAL_PART = 10 };
 
-/* A task sleeps if it gives way of itself, misses a tick, and is brought back by a later one. */
+/* A task sleeps if it gives way of itself, misses an interrupt, and is brought back by a later one.
+ */
 struct flow_sleep {
 	bool gave_way;
-	uint64_t left_cycle, left_tick;
+	uint64_t left_cycle, left_interrupts;
 	uint64_t cycles;		  /* of all its sleeps */
 	uint64_t last_cycles, woke_cycle; /* of its last */
 };
@@ -27,10 +28,10 @@ static void see_switch(struct preemptions *self, uint64_t cycle)
 	self->count += interrupt != 0;
 	left->gave_way = !interrupt;
 	left->left_cycle = cycle;
-	left->left_tick = self->ticks;
+	left->left_interrupts = self->interrupts;
 	next = sleep_of(self, self->model->flow);
-	if (interrupt == VECTOR_TICK && next->gave_way &&
-	    self->ticks - next->left_tick >= LEAST_SLEPT_TICKS) {
+	if (interrupt && next->gave_way &&
+	    self->interrupts - next->left_interrupts >= LEAST_SLEPT_INTERRUPTS) {
 		next->last_cycles = cycle - next->left_cycle;
 		next->cycles += next->last_cycles;
 		next->woke_cycle = cycle;
@@ -53,7 +54,7 @@ static void see_event(void *context, const struct trace_event *event)
 {
 	struct preemptions *self = context;
 
-	self->ticks += event->kind == TRACE_EXCEPTION && event->values[0] == VECTOR_TICK;
+	self->interrupts += event->kind == TRACE_EXCEPTION && vector_is_interrupt(event->values[0]);
 	if (event->kind == TRACE_CORE)
 		self->flow = NULL;
 }

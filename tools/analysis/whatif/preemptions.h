@@ -17,7 +17,7 @@ struct preemptions {
 	const struct guest_model *model;
 	const struct model_flow *flow; /* that ran last */
 	uint32_t interrupt;	       /* the vector of the one that it was handling, or 0 */
-	uint64_t ticks;
+	uint64_t interrupts;
 	VECTOR(struct flow_sleep) sleeps; /* by flow */
 };
 
