@@ -21,7 +21,8 @@ bool word_sets_mask(uint32_t word)
 {
 	const uint32_t constant_bits = 0x1fU << 21 | 0x7ff;
 
-	return word_is(word, OP_rfe) || (word_is(word, OP_mtspr) && !(word & constant_bits & ~SPR_SR));
+	return word_is(word, OP_rfe) ||
+	       (word_is(word, OP_mtspr) && !(word & constant_bits & ~SPR_SR));
 }
 
 uint32_t trace_block_value_count(const struct trace_block *block)

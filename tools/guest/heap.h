@@ -76,7 +76,7 @@ enum heap_seen { SEEN_CALL = 1, SEEN_RETURN = 2, SEEN_PROBED_RESULT = 4 };
 
 /* What a core's events have said since its last block. */
 struct heap_news {
-	uint32_t seen; /* enum heap_seen */
+	uint32_t seen;				/* enum heap_seen */
 	uint32_t call[ALLOCATOR_ARGUMENTS + 1]; /* the arguments, and the return address */
 	uint32_t probed_size, result;
 	VECTOR(uint32_t) probed_blocks; /* more than one only for a call that works in bulk */

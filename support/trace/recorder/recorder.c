@@ -358,8 +358,7 @@ void recorder_flush_tags(struct recorder *recorder)
 }
 
 /* Appends the tag and the kind of an event of `length` words, and returns where its values go. */
-static inline uint32_t *begin_event(struct recorder *recorder, uint32_t kind,
-					   uint32_t length)
+static inline uint32_t *begin_event(struct recorder *recorder, uint32_t kind, uint32_t length)
 {
 	struct trace_window *window = &recorder->window;
 	uint32_t *raw;

@@ -114,8 +114,9 @@ bool key_env_traits(struct key_env *env, enum key_id id, uint32_t *traits, struc
 		return true;
 	if (!recording_load_image(env->recording, err))
 		return false;
-	env->names_by_entry = !recording_has_symbols(env->recording) ||
-			      (env->recording->image && image_is_linux_kernel(env->recording->image));
+	env->names_by_entry =
+		!recording_has_symbols(env->recording) ||
+		(env->recording->image && image_is_linux_kernel(env->recording->image));
 	for (uint32_t i = 0; (program = files_program(&env->recording->files, i)); i++)
 		env->names_by_entry |=
 			!program->only_lends && image_has_unnamed_code(program->image);

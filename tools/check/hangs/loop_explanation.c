@@ -216,7 +216,8 @@ static bool is_in_handler(const struct machine *machine, const struct endless_lo
  * The exception whose handler the guest is stuck in, or NULL. A handler that never ran l.rfe may
  * have left by a jump long ago; interrupts are then usually enabled again.
  */
-static const struct taken_exception *find_unhandled(const struct machine *machine, const struct endless_loop *loop,
+static const struct taken_exception *find_unhandled(const struct machine *machine,
+						    const struct endless_loop *loop,
 						    const struct exceptions *exceptions)
 {
 	const struct taken_exception *fault = open_fault(exceptions, 0);

@@ -163,7 +163,7 @@ static void report_stale(struct checker *checker, uint32_t pc, uint32_t word,
 		    "%s at 0x%08" PRIx32 " is run after it was changed, but the instruction cache "
 		    "was not invalidated: it may still hold 0x%08" PRIx32
 		    " in place of 0x%08" PRIx32,
-		    report.object.text, pc, cached.word, word);
+		    report.object.text[0] ? report.object.text : "code", pc, cached.word, word);
 }
 
 /* The report names the store that changed the word only if the word has run before. */

@@ -143,11 +143,10 @@ static ALWAYS_INLINE bool pass_path_stores(struct checker *checker, uint8_t *sha
 		while (i < count && shadow_pass_allocator_word(shadow, raw[path->stores[i].offset]))
 			i++;
 	else
-		while (i < count &&
-		       pass_allocator_store(
-			       checker, shadow,
-			       translate(checker, path->last, raw[path->stores[i].offset]),
-			       path->stores[i].needs))
+		while (i < count && pass_allocator_store(checker, shadow,
+							 translate(checker, path->last,
+								   raw[path->stores[i].offset]),
+							 path->stores[i].needs))
 			i++;
 	if (UNLIKELY(i < count))
 		checker->heap.log.count = logged;
@@ -204,8 +203,8 @@ static ALWAYS_INLINE const uint32_t *pass_blocks(struct checker *checker, const 
 		if (UNLIKELY(slow_flags & summary->slow_mask))
 			break;
 
-		if (variant == IN_ALLOCATOR &&
-		    (path = pass_path(checker, checker->heap.call, summary, raw, end, slow_flags))) {
+		if (variant == IN_ALLOCATOR && (path = pass_path(checker, checker->heap.call,
+								 summary, raw, end, slow_flags))) {
 			raw += path->words;
 			slow_flags &= path->kept_flags;
 			last = path->last;

@@ -266,7 +266,8 @@ static void enlarge(struct checker *checker, struct checked_block *block, uint32
 	block->size = size;
 }
 
-__attribute__((flatten)) static void on_returned(void *self, const struct heap_call *call, uint32_t handle, uint32_t result)
+__attribute__((flatten)) static void on_returned(void *self, const struct heap_call *call,
+						 uint32_t handle, uint32_t result)
 {
 	struct checker *checker = self;
 	struct heap_checker *heap = &checker->heap;

@@ -37,8 +37,8 @@ static bool add_block(struct path *path, const struct block_summary *summary, si
 
 		if (path->store_count == PATH_STORES)
 			return false;
-		path->stores_plain_words &=
-			summary->needs[i] == EVERY_BYTE * SHADOW_OPEN && !(summary->flags & BLOCK_DMMU);
+		path->stores_plain_words &= summary->needs[i] == EVERY_BYTE * SHADOW_OPEN &&
+					    !(summary->flags & BLOCK_DMMU);
 		path->stores[path->store_count].offset = path->words + 1 + i;
 		path->stores[path->store_count++].needs = summary->needs[i];
 	}
@@ -65,7 +65,8 @@ static const struct block_summary *add_step(struct walk *walk, struct block_summ
 {
 	const struct block_summary *summary = by_tag[tag_index(raw[offset])];
 
-	walk->steps[walk->count++] = (struct path_step){ summary, (uint16_t)offset, .kind = STEP_BLOCK };
+	walk->steps[walk->count++] =
+		(struct path_step){ summary, (uint16_t)offset, .kind = STEP_BLOCK };
 	return summary;
 }
 
@@ -79,7 +80,8 @@ static const struct block_summary *look_ahead(struct walk *walk, struct path *pa
 	if (path->event_count == PATH_EVENTS || path->words + RAW_EVENT_WORDS >= PATH_WORDS ||
 	    !is_call_or_return(raw + path->words))
 		return add_step(walk, by_tag, raw, path->words);
-	walk->steps[walk->count++] = (struct path_step){ .offset = path->words, .kind = STEP_EVENT };
+	walk->steps[walk->count++] =
+		(struct path_step){ .offset = path->words, .kind = STEP_EVENT };
 	next = add_step(walk, by_tag, raw, path->words + RAW_EVENT_WORDS);
 	path->events[path->event_count].offset = path->words;
 	path->events[path->event_count++].pc = next->pc;

@@ -18,7 +18,7 @@ struct block_summary;
 
 /* Offsets count words of raw trace, from the tag of the path's first block. */
 struct path {
-	struct block_effect effect; /* its only transfer may be the return at the end */
+	struct block_effect effect;	/* its only transfer may be the return at the end */
 	uint64_t slow_mask, kept_flags; /* SLOW_ALWAYS if the first block must be passed alone */
 	const struct block_summary *last;
 	uint16_t words;

@@ -10,9 +10,8 @@ bool check_arrival(struct checker *checker, const struct trace_block *block)
 	checker->pc = block->pc;
 	if (checker->is_pending)
 		checker->is_pending = is_slow = stacks_arrive(checker, block);
-	set_allocator_call(checker,
-		      heap_awaits_block(heap) ? heap_see_block(heap, block->pc)
-					      : heap_running_call(heap));
+	set_allocator_call(checker, heap_awaits_block(heap) ? heap_see_block(heap, block->pc)
+							    : heap_running_call(heap));
 	checker->out_of_memory |= checker->model.out_of_memory || heap->out_of_memory;
 	return is_slow;
 }

@@ -40,9 +40,9 @@ struct block_summary {
 	uint32_t access_count;
 	uint64_t stores; /* bit n: access n is a store, and is not based on r1 */
 	struct block_effect effect;
-	uint8_t backoff;	/* runs left that skip the quickest check, after it failed */
-	uint64_t slow_mask;	/* the slow flags under which the summary does not hold */
-	uint64_t kept_flags;	/* all slow flags but those of the registers written */
+	uint8_t backoff;     /* runs left that skip the quickest check, after it failed */
+	uint64_t slow_mask;  /* the slow flags under which the summary does not hold */
+	uint64_t kept_flags; /* all slow flags but those of the registers written */
 
 	/* Shadow bits needed per access, first byte lowest; then a 0 for each value, and two more.
 	 */

@@ -64,8 +64,8 @@ bool os_parse_member(struct image *image, const char *text, const struct data_ty
 
 /* The words of memory that a result depends on, so that a change is quick to notice. */
 struct watched_words {
-	uint32_t count; /* above MAX_WATCHED_WORDS if there were too many */
-	uint32_t values[MAX_WATCHED_WORDS];	  /* little-endian, which is only to compare them */
+	uint32_t count;			    /* above MAX_WATCHED_WORDS if there were too many */
+	uint32_t values[MAX_WATCHED_WORDS]; /* little-endian, which is only to compare them */
 	const uint8_t *places[MAX_WATCHED_WORDS]; /* those beyond the count repeat the last */
 };
 
@@ -84,8 +84,8 @@ static inline bool watched_words_changed(const struct watched_words *words)
 {
 	if (!words->count || words->count > MAX_WATCHED_WORDS)
 		return words->count;
-	return watched_changes(words, 0) ||
-	       (words->count > MAX_WATCHED_WORDS / 2 && watched_changes(words, MAX_WATCHED_WORDS / 2));
+	return watched_changes(words, 0) || (words->count > MAX_WATCHED_WORDS / 2 &&
+					     watched_changes(words, MAX_WATCHED_WORDS / 2));
 }
 
 struct os_reading {

@@ -9,7 +9,8 @@ struct machine;
 /* False if the configuration describes a kernel that the program does not hold. */
 bool os_probes_create(struct machine *machine, struct error *err);
 
-/* Call once the processor exists. Without a recorder it only tells namesakes apart, and not for Linux. */
+/* Call once the processor exists. Without a recorder it only tells namesakes apart, and not for
+ * Linux. */
 void os_probes_start(struct machine *machine);
 void os_probes_destroy(struct machine *machine);
 
