@@ -44,7 +44,9 @@ static struct estimate change_of_cores(const struct path_builder *builder,
 
 	if (before->cycles == after->cycles && !change.value)
 		return change;
-	add_doubt(&change, fabs(change_if(ASSUME_ANY_ORDER, before, after) - change.value),
+	add_doubt(&change,
+		  fabs(change_if(ASSUME_ANY_ORDER, before, after) - change.value) +
+			  fabs((double)before->lateness[ASSUME_ANY_ORDER] - lateness) / 2,
 		  "the cores may take their locks, or poll, in another order");
 	add_doubt(&change,
 		  (double)builder->end.releases * (timing->arbiter == ARBITER_NONE
@@ -52,9 +54,9 @@ static struct estimate change_of_cores(const struct path_builder *builder,
 							   : SHARED_RELEASE_CYCLES),
 		  "the cores wait for each other too often");
 	if (timing_is_on(timing))
-		add_doubt(&change,
-			  fabs(change.value * lateness) / (double)max_u64(builder->end.cycle, 1),
-			  "the recording does not account for all of the run's cycles");
+		add_doubt(&change, fabs(lateness),
+			  "the cores' timing is too unstable for even the recorded run to be "
+			  "repeated");
 	add_doubt(&change, margin_for_ticks(builder, after),
 		  "a tick may come where other cores wait for the one that takes it");
 	return change;
