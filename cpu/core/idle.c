@@ -6,8 +6,11 @@
 #include "cpu/core/internal.h"
 #include "cpu/core/spin.h"
 
-/* Cycles between checks. Failures double them, until checks cost a busy guest under 0.1%. */
-enum { SHORTEST_INTERVAL = 1 << 11, LONGEST_INTERVAL = 1 << 22 };
+/*
+ * Cycles between checks. Failures double them, until checks cost a busy guest about 1%. After idle
+ * time they start from a part of what they were, as the guest will be busy for about as long again.
+ */
+enum { SHORTEST_INTERVAL = 1 << 11, LONGEST_INTERVAL = 1 << 22, RESTART_DIVISOR = 4 };
 
 /* Polling is slow to run, and usually resumes soon after an interrupt, so it is checked early. */
 enum { POLLING_INTERVAL = 1 << 7 };
@@ -162,7 +165,9 @@ void idle_check(struct cpu *cpu)
 	struct idle_detector *idle = &cpu->idle;
 
 	if (idle->settled) {
-		check_again_later(cpu, idle->polls ? POLLING_INTERVAL : SHORTEST_INTERVAL);
+		check_again_later(cpu, idle->polls ? POLLING_INTERVAL
+						   : max_u64(idle->interval / RESTART_DIVISOR,
+							     SHORTEST_INTERVAL));
 	} else if (idle->checking) {
 		check_step(cpu);
 	} else {
