@@ -30,6 +30,36 @@ static const struct region *find_overlap(const struct bus *bus, const struct reg
 	return NULL;
 }
 
+/* How many of the sorted regions start at or below the address. */
+static uint32_t count_up_to(const struct bus *bus, uint32_t address)
+{
+	uint32_t low = 0;
+	uint32_t high = bus->sorted_count;
+
+	while (low < high) {
+		uint32_t middle = (low + high) / 2;
+
+		if (bus->regions[bus->sorted[middle]].base <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+void bus_add_region(struct bus *bus, const struct region *region)
+{
+	const bool lies_behind = !region->size || find_overlap(bus, region);
+	const uint32_t at = lies_behind ? bus->region_count : count_up_to(bus, region->base);
+
+	memmove(&bus->sorted[at + 1], &bus->sorted[at],
+		(bus->region_count - at) * sizeof(*bus->sorted));
+	bus->sorted[at] = (uint16_t)bus->region_count;
+	bus->sorted_count += !lies_behind;
+	bus->regions[bus->region_count] = *region;
+	bus->regions[bus->region_count++].lies_behind = lies_behind;
+}
+
 bool bus_attach(struct bus *bus, const struct region *region, struct error *err)
 {
 	const struct region *other = region->is_backdrop ? NULL : find_overlap(bus, region);
@@ -48,7 +78,7 @@ bool bus_attach(struct bus *bus, const struct region *region, struct error *err)
 	if (bus->region_count == BUS_MAX_REGIONS)
 		return fail(err, "%s: more than %d memories and devices", region->origin,
 			    BUS_MAX_REGIONS);
-	bus->regions[bus->region_count++] = *region;
+	bus_add_region(bus, region);
 	return true;
 }
 
@@ -113,12 +143,20 @@ static uint32_t offset_in_target(const struct region *target, uint32_t address)
 	return (address - target->base) & (uint32_t)((2ULL << log2_u64(target->size - 1)) - 1);
 }
 
+static bool answers(const struct region *region, uint32_t address)
+{
+	return address >= region->base && address - region->base < region_reach(region);
+}
+
 const struct region *bus_find(const struct bus *bus, uint32_t address)
 {
-	for (uint32_t i = 0; i < bus->region_count; i++)
-		if (address - bus->regions[i].base < region_reach(&bus->regions[i]) &&
-		    address >= bus->regions[i].base)
-			return &bus->regions[i];
+	const uint32_t below = count_up_to(bus, address);
+
+	if (below && answers(&bus->regions[bus->sorted[below - 1]], address))
+		return &bus->regions[bus->sorted[below - 1]];
+	for (uint32_t i = bus->sorted_count; i < bus->region_count; i++)
+		if (answers(&bus->regions[bus->sorted[i]], address))
+			return &bus->regions[bus->sorted[i]];
 	for (const struct alias *alias = bus->aliases; alias; alias = alias->next)
 		if (alias->enabled && (address & alias->mask) == alias->select &&
 		    offset_in_target(alias->region.target, address) < alias->region.target->size)

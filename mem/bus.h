@@ -52,6 +52,7 @@ struct region {
 	/* For a device, any other width is a bus error. A ROM may have `write` too. */
 	uint32_t widths;
 	bool is_backdrop;	  /* answers only where no region that was attached earlier does */
+	bool lies_behind;	  /* there is such a region; the bus sets this */
 	uint32_t low_halves_from; /* if not 0, low halfwords are accepted from this offset on */
 	uint32_t (*read)(void *self, uint32_t offset, enum width width);
 	void (*write)(void *self, uint32_t offset, enum width width, uint32_t value);
@@ -122,7 +123,8 @@ struct bus {
 	struct bus_observer observer;
 	struct bus_tracker tracker;
 	struct alias *aliases; /* the first that matches answers */
-	uint32_t region_count;
+	uint32_t region_count, sorted_count;
+	uint16_t sorted[BUS_MAX_REGIONS]; /* indexes by base address; then those that lie behind */
 	struct region regions[BUS_MAX_REGIONS];
 };
 
@@ -152,6 +154,9 @@ enum granule_bits {
 
 /* Start from a zeroed bus, attach every region, then open it. Regions' strings must outlive it. */
 bool bus_attach(struct bus *bus, const struct region *region, struct error *err);
+
+/* As bus_attach, with no check. There must be room. Where regions overlap, the first answers. */
+void bus_add_region(struct bus *bus, const struct region *region);
 bool bus_open(struct bus *bus, struct error *err);
 void bus_close(struct bus *bus);
 

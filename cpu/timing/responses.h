@@ -14,7 +14,8 @@ static ALWAYS_INLINE const struct region *region_at(struct timed_memory *memory,
 	const struct region *last = memory->last_region;
 	uint32_t address = paddr & ~(uint32_t)PADDR_UNCACHED;
 
-	if (UNLIKELY(!last || last->target || (uint64_t)address - last->base >= region_reach(last)))
+	if (UNLIKELY(!last || last->target || last->lies_behind ||
+		     (uint64_t)address - last->base >= region_reach(last)))
 		memory->last_region = bus_find(memory->bus, address);
 	return memory->last_region;
 }
@@ -139,6 +140,47 @@ static ALWAYS_INLINE uint32_t respond_to_transfer(struct timed_memory *memory, i
 		hierarchy_transfer(&memory->hierarchy, now > 0 ? (uint64_t)now : 0);
 
 	return taken.cycles | taken.row_misses << 16;
+}
+
+/* timed_memory.c: the other cases. */
+uint32_t respond_to_rare_request(struct timed_memory *memory, enum cache_request request,
+				 uint32_t paddr);
+
+static ALWAYS_INLINE uint32_t respond_to_request(struct timed_memory *memory,
+						 enum cache_request request, uint32_t paddr)
+{
+	switch (request) {
+	case REQUEST_FETCH:
+	case REQUEST_PREFETCH_INSTRUCTIONS:
+		return respond_to_fetch(memory, paddr);
+	case REQUEST_FETCH_DURING_REFILL:
+		return respond_to_fetch_during_refill(memory, paddr);
+	case REQUEST_FETCH_IF_PRESENT:
+		return cache_holds(&memory->icache, paddr) ? respond_to_fetch(memory, paddr)
+							   : OUTCOME_ABSENT;
+	case REQUEST_FETCH_DELAY: /* also tells how a refill from there would come */
+		return bus_delay(memory, paddr, false) |
+		       (miss_response(memory, paddr) & RESPONSE_NO_BURST);
+	case REQUEST_LOAD:
+	case REQUEST_PREFETCH_DATA:
+		return respond_to_load(memory, paddr);
+	case REQUEST_LOAD_DURING_REFILL:
+		return respond_to_load_during_refill(memory, paddr);
+	case REQUEST_READ_DELAY:
+	case REQUEST_WRITE_DELAY:
+		return bus_delay(memory, paddr, request == REQUEST_WRITE_DELAY);
+	case REQUEST_L2_READ:
+	case REQUEST_L2_WRITE:
+		return respond_from_l2(memory, paddr, 4, request == REQUEST_L2_WRITE);
+	case REQUEST_L2_ICACHE_REFILL:
+		return respond_from_l2(memory, paddr, 1U << memory->icache.line_bits, false);
+	case REQUEST_L2_DCACHE_REFILL:
+		return respond_from_l2(memory, paddr, 1U << memory->dcache.line_bits, false);
+	case REQUEST_TRANSFER:
+		return respond_to_transfer(memory, (int32_t)paddr);
+	default:
+		return respond_to_rare_request(memory, request, paddr);
+	}
 }
 
 #endif

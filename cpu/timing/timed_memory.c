@@ -107,42 +107,21 @@ static uint32_t respond_to_load_after_promotion(struct timed_memory *memory, uin
 	return respond_to_load(memory, paddr);
 }
 
-uint32_t timed_memory_respond(struct timed_memory *memory, enum cache_request request,
-			      uint32_t paddr)
+uint32_t respond_to_rare_request(struct timed_memory *memory, enum cache_request request,
+				 uint32_t paddr)
 {
 	switch (request) {
-	case REQUEST_FETCH:
-	case REQUEST_PREFETCH_INSTRUCTIONS:
-		return respond_to_fetch(memory, paddr);
 	case REQUEST_FETCH_AFTER_PROMOTION:
 		cache_undo_promotion(&memory->icache, paddr);
 		return respond_to_fetch(memory, paddr);
-	case REQUEST_FETCH_DURING_REFILL:
-		return respond_to_fetch_during_refill(memory, paddr);
-	case REQUEST_FETCH_IF_PRESENT:
-		if (!cache_holds(&memory->icache, paddr))
-			return OUTCOME_ABSENT;
-		return respond_to_fetch(memory, paddr);
 	case REQUEST_FETCH_IF_IN_REFILL:
 		return position_in_refill(&memory->icache, memory->icache_missed, paddr);
-	case REQUEST_FETCH_DELAY: /* also tells how a refill from there would come */
-		return bus_delay(memory, paddr, false) |
-		       (miss_response(memory, paddr) & RESPONSE_NO_BURST);
-	case REQUEST_READ_DELAY:
-		return bus_delay(memory, paddr, false);
 	case REQUEST_INSTRUCTION_WORD:
 		return instruction_word(memory, paddr);
-	case REQUEST_LOAD:
-	case REQUEST_PREFETCH_DATA:
-		return respond_to_load(memory, paddr);
 	case REQUEST_LOAD_AFTER_PROMOTION:
 		return respond_to_load_after_promotion(memory, paddr);
-	case REQUEST_LOAD_DURING_REFILL:
-		return respond_to_load_during_refill(memory, paddr);
 	case REQUEST_USE_LINE_BESIDE:
 		return respond_to_load(memory, memory->beside_refill);
-	case REQUEST_WRITE_DELAY:
-		return bus_delay(memory, paddr, true);
 	case REQUEST_WRITE_AFTER_PROMOTION:
 		if (cache_holds(&memory->dcache, paddr))
 			cache_undo_promotion(&memory->dcache, paddr);
@@ -171,19 +150,16 @@ uint32_t timed_memory_respond(struct timed_memory *memory, enum cache_request re
 	case REQUEST_BRANCH_TAKEN:
 	case REQUEST_BRANCH_NOT_TAKEN:
 		return train_gshare(memory, paddr, request == REQUEST_BRANCH_TAKEN);
-	case REQUEST_L2_READ:
-	case REQUEST_L2_WRITE:
-		return respond_from_l2(memory, paddr, 4, request == REQUEST_L2_WRITE);
-	case REQUEST_L2_ICACHE_REFILL:
-		return respond_from_l2(memory, paddr, 1U << memory->icache.line_bits, false);
-	case REQUEST_L2_DCACHE_REFILL:
-		return respond_from_l2(memory, paddr, 1U << memory->dcache.line_bits, false);
-	case REQUEST_TRANSFER:
-		return respond_to_transfer(memory, (int32_t)paddr);
-	case REQUEST_COUNT:
+	default:
 		break;
 	}
 	return 0;
+}
+
+uint32_t timed_memory_respond(struct timed_memory *memory, enum cache_request request,
+			      uint32_t paddr)
+{
+	return respond_to_request(memory, request, paddr);
 }
 
 uint32_t timed_memory_dry_run(struct timed_memory *memory, struct dry_run *dry_run,

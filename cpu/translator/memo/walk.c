@@ -16,32 +16,12 @@ static ALWAYS_INLINE uint32_t respond(struct memo *memo, const struct memo_node 
 				 ? node->paddr
 				 : direct_data_paddr(memo->cpu, block->addresses[node->access]);
 
-	switch (node->request) {
-	case REQUEST_FETCH:
-		return respond_to_fetch(memory, paddr);
-	case REQUEST_LOAD:
-		return respond_to_load(memory, paddr);
-	case NODE_SILENT_LOAD:
+	if (LIKELY(node->request < REQUEST_COUNT))
+		return respond_to_request(memory, node->request, paddr);
+	if (node->request == NODE_SILENT_LOAD)
 		return without_promotion(respond_to_load(memory, paddr));
-	case REQUEST_L2_WRITE:
-		return respond_from_l2(memory, paddr, 4, true);
-	case REQUEST_L2_ICACHE_REFILL:
-		return respond_from_l2(memory, paddr, 1U << memory->icache.line_bits, false);
-	case REQUEST_L2_DCACHE_REFILL:
-		return respond_from_l2(memory, paddr, 1U << memory->dcache.line_bits, false);
-	case REQUEST_TRANSFER:
-		return respond_to_transfer(memory, (int32_t)paddr);
-	case REQUEST_LOAD_DURING_REFILL:
-		return respond_to_load_during_refill(memory, paddr);
-	case REQUEST_WRITE_DELAY:
-		return bus_delay(memory, paddr, true);
-	case NODE_UNDO + SIDE_FETCH:
-	case NODE_UNDO + SIDE_DATA:
-		guards_undo(&memo->guards, node->request - NODE_UNDO, block->budget, paddr);
-		return 0;
-	default:
-		return timed_memory_respond(memory, node->request, paddr);
-	}
+	guards_undo(&memo->guards, node->request - NODE_UNDO, block->budget, paddr);
+	return 0;
 }
 
 uint32_t memo_respond(struct memo *memo, const struct memo_node *node,

@@ -70,15 +70,17 @@ static void restart_memo(struct retimer *self)
 
 static void add_region(struct bus *bus, const struct recorded_region *region)
 {
+	const struct region timed = {
+		.kind = region->kind == RECORDED_DEVICE ? REGION_DEVICE : REGION_RAM,
+		.base = region->base,
+		.size = region->size,
+		.read_delay = region->read_delay,
+		.write_delay = region->write_delay,
+		.lacks_bursts = region->lacks_bursts,
+	};
+
 	if (bus->region_count < BUS_MAX_REGIONS)
-		bus->regions[bus->region_count++] = (struct region){
-			.kind = region->kind == RECORDED_DEVICE ? REGION_DEVICE : REGION_RAM,
-			.base = region->base,
-			.size = region->size,
-			.read_delay = region->read_delay,
-			.write_delay = region->write_delay,
-			.lacks_bursts = region->lacks_bursts,
-		};
+		bus_add_region(bus, &timed);
 }
 
 struct retimer *retimer_create_core(const struct retimer_setup *setup,
