@@ -96,7 +96,8 @@ bool look_up_fetch(struct cpu *cpu, uint32_t *mapping)
 	return fetch_is_direct(cpu, cpu->pc, mapping);
 }
 
-/* With one way, a search leaves the guest's TLB as it is. The engines need not stop for this one. */
+/* With one way, a search leaves the guest's TLB as it is. The engines need not stop for this one.
+ */
 void access_resume_after_miss(struct cpu *cpu, enum vector vector)
 {
 	if (vector == VECTOR_DTLB_MISS && cpu->flags & BLOCK_DMMU && cpu->dmmu.config.ways == 1)
@@ -122,7 +123,7 @@ static bool locate(struct cpu *cpu, struct attempt *attempt, enum width width, u
 	uint32_t mapping = 0;
 	const struct region *region;
 
-	if (address % width)
+	if (address & (width - 1))
 		return raise_exception(attempt, VECTOR_ALIGNMENT, address);
 	if (cpu->flags & BLOCK_DMMU) {
 		bool write = attempt->access & ACCESS_WRITE;

@@ -11,8 +11,9 @@
 static struct occupancy_times replay(const struct mor1kx_step *step, struct data_port *port,
 				     const struct logged_operation *logged)
 {
-	struct cost uncounted = { 0 };
+	struct cost uncounted;
 
+	cost_start(&uncounted);
 	forget_last_operation(port);
 	return memory_occupy(step, port, &logged->operation, logged->entry, &uncounted);
 }

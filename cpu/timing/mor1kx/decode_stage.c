@@ -4,8 +4,9 @@
 void release_held(struct mor1kx_step *step, int32_t entry)
 {
 	struct mor1kx_state *pipeline = step->pipeline;
-	struct cost already_counted = { 0 };
+	struct cost already_counted;
 
+	cost_start(&already_counted);
 	/* The operation can end earlier than was counted only if a sleep has emptied the queues. */
 	step->previous_done =
 		later(memory_run(step, &pipeline->pending, entry, &already_counted), 0);

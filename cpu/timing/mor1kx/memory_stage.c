@@ -85,8 +85,8 @@ static void pass_l2(struct mor1kx_step *step, struct memory_op *operation, int32
 	const bool loads = operation->kind == OPERATION_LOAD;
 	const bool stores =
 		operation->kind == OPERATION_STORE || operation->kind == OPERATION_ATOMIC_STORE;
-	struct data_port copy = step->pipeline->data;
-	struct cost uncounted = { 0 };
+	struct data_port copy;
+	struct cost uncounted;
 	uint32_t traffic;
 
 	if (!(loads || stores) || (outcome != OUTCOME_MISS && outcome != OUTCOME_MEMORY))
@@ -95,11 +95,13 @@ static void pass_l2(struct mor1kx_step *step, struct memory_op *operation, int32
 							 : outcome == OUTCOME_MISS
 								 ? REQUEST_L2_DCACHE_REFILL
 								 : REQUEST_L2_READ);
-	if (traffic)
-		operation->response |= finish_l2_request(
-			step->config, step->probe, MASTER_DATA, traffic,
-			memory_occupy(step, &copy, operation, entry, &uncounted).granted,
-			step->cost);
+	if (!traffic)
+		return;
+	copy = step->pipeline->data;
+	cost_start(&uncounted);
+	operation->response |= finish_l2_request(
+		step->config, step->probe, MASTER_DATA, traffic,
+		memory_occupy(step, &copy, operation, entry, &uncounted).granted, step->cost);
 }
 
 static struct memory_op access_operation(struct mor1kx_step *step, int32_t entry)

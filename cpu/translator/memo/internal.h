@@ -102,7 +102,7 @@ struct tree_miss {
 
 /* states.c. These two return the state's key, or 0 without memory. */
 uint64_t memo_number_state(struct memo *memo, struct memo_state *state);
-uint64_t memo_number_entered_state(struct memo *memo, struct memo_state *state);
+uint64_t memo_number_present_state(struct memo *memo, struct cache_facts facts);
 void memo_read_state(const struct memo *memo, uint64_t key, struct memo_state *state);
 
 /* walk.c. Makes a node's request. */

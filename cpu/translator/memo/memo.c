@@ -153,20 +153,17 @@ static void settle_in_time(struct memo *memo)
 uint64_t memo_enter(struct memo *memo)
 {
 	struct timed_memory *memory = &memo->cpu->timed_memory;
-	struct memo_state state;
-	uint64_t key;
-
-	settle_in_time(memo);
 	/* A load can be in the refill of an invalidated line, which no guard expects. */
-	state.facts = (struct cache_facts){
+	const struct cache_facts facts = {
 		.fetch_missed = memory->icache_missed,
 		.promoted_line = CACHE_NO_LINE,
 		.is_refilling = { true, cache_holds(&memory->dcache, memory->dcache_missed) },
 		.has_own_order = memory->icache.has_own_order,
 	};
-	memcpy(&state.pipeline, &memo->cpu->pipeline,
-	       memo->state_size - offsetof(struct memo_state, pipeline));
-	key = memo_number_entered_state(memo, &state);
+	uint64_t key;
+
+	settle_in_time(memo);
+	key = memo_number_present_state(memo, facts);
 	guards_hide(&memo->guards, memory, key);
 	return key;
 }

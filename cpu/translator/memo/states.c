@@ -7,11 +7,11 @@ enum { SCATTER = 0x278dd, GATHER = 0x1f75 };
 _Static_assert(1ULL * SCATTER * GATHER % MEMO_STATE_SLOTS == 1, "not inverse");
 
 /* Facts that the model will not ask about would only multiply the states. */
-static void forget_unasked(const struct cpu *cpu, struct memo_state *state)
+static void forget_unasked(const struct cpu *cpu, const struct pipeline *pipeline,
+			   struct cache_facts *facts)
 {
 	const struct timing_model *model = timing_model(&cpu->config.timing);
-	uint32_t asks = model->open_questions ? model->open_questions(&state->pipeline) : 0;
-	struct cache_facts *facts = &state->facts;
+	uint32_t asks = model->open_questions ? model->open_questions(pipeline) : 0;
 
 	facts->is_refilling[SIDE_FETCH] &= (asks & ASKS_FETCH_REFILL) != 0;
 	facts->is_refilling[SIDE_DATA] &= (asks & ASKS_DATA_REFILL) != 0;
@@ -51,23 +51,42 @@ uint64_t memo_number_state(struct memo *memo, struct memo_state *state)
 {
 	uint32_t number;
 
-	forget_unasked(memo->cpu, state);
+	forget_unasked(memo->cpu, &state->pipeline, &state->facts);
 	number = intern_state(memo, state);
 	return number == INTERN_FAILED ? 0 : memo->notes[number].key;
 }
 
-/* What is stepped between two runs usually does the same as last time, which saves hashing. */
-uint64_t memo_number_entered_state(struct memo *memo, struct memo_state *state)
+static size_t pipeline_size(const struct memo *memo)
 {
-	uint32_t number = memo->states.count ? memo->notes[memo->last_left].successor : 0;
+	return memo->state_size - offsetof(struct memo_state, pipeline);
+}
 
-	forget_unasked(memo->cpu, state);
-	if (!memo->states.count ||
-	    memcmp(intern_data(&memo->states, number), state, memo->state_size) != 0)
-		number = intern_state(memo, state);
+static bool is_present_state(const struct memo *memo, uint32_t number,
+			     const struct cache_facts *facts)
+{
+	const uint8_t *state = intern_data(&memo->states, number);
+
+	return !memcmp(state, facts, sizeof(*facts)) &&
+	       !memcmp(state + offsetof(struct memo_state, pipeline), &memo->cpu->pipeline,
+		       pipeline_size(memo));
+}
+
+/* What is stepped between two runs usually does the same as last time, which saves hashing. */
+uint64_t memo_number_present_state(struct memo *memo, struct cache_facts facts)
+{
+	uint32_t *successor = &memo->notes[memo->last_left].successor;
+	struct memo_state state;
+	uint32_t number;
+
+	forget_unasked(memo->cpu, &memo->cpu->pipeline, &facts);
+	if (memo->states.count && is_present_state(memo, *successor, &facts))
+		return memo->notes[*successor].key;
+	state.facts = facts;
+	memcpy(&state.pipeline, &memo->cpu->pipeline, pipeline_size(memo));
+	number = intern_state(memo, &state);
 	if (number == INTERN_FAILED)
 		return 0;
-	memo->notes[memo->last_left].successor = number;
+	*successor = number;
 	return memo->notes[number].key;
 }
 
@@ -107,5 +126,5 @@ void memo_leave(struct memo *memo, uint64_t key)
 	memo->last_left = number;
 	guards_reveal(&memo->guards);
 	memcpy(&memo->cpu->pipeline, state + offsetof(struct memo_state, pipeline),
-	       memo->state_size - offsetof(struct memo_state, pipeline));
+	       pipeline_size(memo));
 }
