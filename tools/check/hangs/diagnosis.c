@@ -45,6 +45,7 @@ void notice_rewind(struct diagnosis *diagnosis)
 		forget_exceptions(diagnosis);
 		diagnosis->accesses = (struct recent_accesses){ 0 };
 		diagnosis->suspicions.pending = false;
+		diagnosis->suspicions.next_look_at_locks = 0;
 		diagnosis->panic_seen_at = NEVER;
 		diagnosis->deadlocks.next = diagnosis->deadlocks.sighted = 0;
 		diagnosis->next_extra_attempt = diagnosis->samples_left = 0;

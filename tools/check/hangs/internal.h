@@ -26,6 +26,7 @@ struct suspicions {
 	uint32_t count, keys[MOST_SUSPICIONS];
 	bool pending;	    /* the last is still to be printed */
 	uint64_t raised_at; /* the cycle of the last */
+	uint64_t next_look_at_locks;
 	struct explanation explanation;
 };
 

@@ -15,7 +15,7 @@
 
 /* In cycles. A suspicion is held back for NOTE_DELAY, in case a proof turns it into an error. */
 enum { NOTE_DELAY = 1 << 21, LONG_IN_HANDLER = 1 << 27, DEADLOCK_INTERVAL = 1 << 24 };
-enum { LONG_HELD_LOCK = 1 << 26 };
+enum { LONG_HELD_LOCK = 1 << 26, LOCK_LOOK_INTERVAL = LONG_HELD_LOCK / 16 };
 
 /* How many exceptions in a row raise a suspicion: during the run, and once it has ended. */
 enum { STORM = 10000, LIKELY_STORM = 100 };
@@ -416,12 +416,16 @@ static void suspect_core(struct diagnosis *diagnosis)
 	/* Only a suspicion: the handler may blink an LED for ever, or have left by a jump. */
 	if (has_lingered_in_fault(diagnosis, LONG_IN_HANDLER))
 		suspect_open_fault(diagnosis);
-	suspect_held_lock(diagnosis);
 }
 
 static void update_suspicions(struct diagnosis *diagnosis)
 {
 	visit_cores(diagnosis, suspect_core);
+	if (diagnosis->last_cycle >= diagnosis->suspicions.next_look_at_locks) {
+		diagnosis->suspicions.next_look_at_locks =
+			diagnosis->last_cycle + LOCK_LOOK_INTERVAL;
+		visit_cores(diagnosis, suspect_held_lock);
+	}
 	if (diagnosis->last_cycle >= diagnosis->suspicions.raised_at + NOTE_DELAY)
 		print_suspicion(diagnosis);
 }
