@@ -283,6 +283,11 @@ static const uint32_t *run_slowly(struct retimer *self, const uint32_t *step, si
 	return operands + code->operand_count;
 }
 
+static ALWAYS_INLINE uint32_t as_node_takes(const struct memo_node *node, uint32_t response)
+{
+	return response == OUTCOME_PROMOTED && node->is_silent ? OUTCOME_HIT : response;
+}
+
 uint32_t retimer_respond(struct retimer *retimer, const struct memo_node *node,
 			 const uint32_t *operands)
 {
@@ -291,8 +296,9 @@ uint32_t retimer_respond(struct retimer *retimer, const struct memo_node *node,
 				 : operands[node->operand];
 
 	retimer->memory.ahead = retimer->totals.cycles + retimer->slept;
-	return timed_memory_respond(&retimer->memory, (enum cache_request)node->request,
-				    node->kind == NODE_CONTROL ? paddr & ~3U : paddr);
+	return as_node_takes(
+		node, timed_memory_respond(&retimer->memory, (enum cache_request)node->request,
+					   node->kind == NODE_CONTROL ? paddr & ~3U : paddr));
 }
 
 /*
@@ -321,11 +327,11 @@ static ALWAYS_INLINE uint32_t respond_to_node(struct retimer *self, const struct
 					      const uint32_t *operands)
 {
 	if (node->kind == NODE_LOAD)
-		return respond_to_load(&self->memory, operands[node->operand]);
+		return as_node_takes(node, respond_to_load(&self->memory, operands[node->operand]));
 	if (node->kind == NODE_STORE)
 		return bus_delay(&self->memory, operands[node->operand], true);
 	if (node->kind == NODE_FETCH)
-		return respond_to_fetch(&self->memory, node->operand);
+		return as_node_takes(node, respond_to_fetch(&self->memory, node->operand));
 	return retimer_respond(self, node, operands);
 }
 

@@ -1,4 +1,5 @@
 /* Runs the timing model for a retimer, and notes its requests (retimer.h). */
+#include "cpu/timing/model.h"
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/whatif/retimer.h"
 
@@ -15,10 +16,29 @@ struct model_run {
 	const struct path_code *code;
 	const uint32_t *operands;
 	size_t answered;
-	uint32_t operand; /* of the current instruction */
-	uint32_t cycles;  /* before the current instruction */
+	uint32_t operand;	      /* of the current instruction */
+	uint32_t cycles;	      /* before the current instruction */
+	const struct path_insn *insn; /* the current one, if requests may be silent; or NULL */
 	struct last_fetch last_fetch;
 };
+
+/* Whether the model cannot tell a promotion here from any other hit: see notes_promotions. */
+static bool is_silent(const struct model_run *run, enum node_kind kind, uint32_t operand)
+{
+	const struct timing_config *timing = &run->retimer->setup.timing;
+	uint32_t index;
+
+	if (!run->insn || (kind != NODE_FETCH && kind != NODE_LOAD))
+		return false;
+	if (!timing_model(timing)->caches.notes_promotions)
+		return true;
+	index = (uint32_t)(run->insn - run->code->insns);
+	if (kind == NODE_FETCH)
+		return operand == run->code->physical_pc + 4 * index &&
+		       index + 1 < run->code->insn_count;
+	return timing->arbiter == ARBITER_NONE && index + 2 < run->code->insn_count &&
+	       !run->insn[1].access;
+}
 
 static uint32_t add_request(struct model_run *run, enum node_kind kind, enum cache_request request,
 			    uint32_t operand)
@@ -26,6 +46,7 @@ static uint32_t add_request(struct model_run *run, enum node_kind kind, enum cac
 	struct retimer *retimer = run->retimer;
 	struct memo_node node = { .kind = (uint8_t)kind,
 				  .request = (uint8_t)request,
+				  .is_silent = is_silent(run, kind, operand),
 				  .operand = operand };
 
 	node.response = retimer->trail.count < run->answered
@@ -180,6 +201,7 @@ static uint32_t run_block(struct model_run *run, struct pipeline *pipeline, uint
 		struct timed_insn timed;
 		struct cost cost;
 
+		run->insn = insn;
 		describe(run, i, step & STEP_TAKEN, &timed);
 		pipeline_step(&setup->timing, pipeline, &timed, &run->probe, &cost);
 		if (setup->charge && !(step & STEP_WAITS))

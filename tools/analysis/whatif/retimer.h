@@ -36,8 +36,10 @@ struct memo_link {
 struct memo_node {
 	union {
 		struct {
-			uint8_t kind;			     /* enum node_kind */
-			uint8_t request;		     /* enum cache_request */
+			uint8_t kind;	       /* enum node_kind */
+			uint8_t request : 7;   /* enum cache_request */
+			uint8_t is_silent : 1; /* it takes a promotion for a plain hit, which spares
+						  a branch */
 			uint8_t instructions, operand_count; /* of a leaf */
 			union {
 				struct {
