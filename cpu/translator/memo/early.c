@@ -18,15 +18,11 @@ void guards_init(struct guards *guards, struct cpu *cpu)
 	guards->main = bus_plain_main(cpu->bus, FIRST_UNCACHED);
 	guards->hidden = &guards->nothing_hidden;
 	guards->hides = timing_model(&cpu->config.timing)->open_questions != NULL;
-	for (enum guard_result found = FOUND_OLDER; found <= FOUND_ABSENT; found++) {
-		for (uint32_t i = 0; i < TARGET_SLOTS; i++)
-			guards->target_words[i][found - FOUND_OLDER] =
-				signature_of(FIRST_TARGET_SLOT + i, found);
+	for (enum guard_result found = FOUND_OLDER; found <= FOUND_ABSENT; found++)
 		for (uint32_t side = 0; side < SIDE_COUNT; side++)
 			for (uint32_t i = 0; i < BLOCK_MAX_INSNS; i++)
 				guards->logs[side][i].changes[found - FOUND_OLDER] =
 					change_for(side, i, found);
-	}
 }
 
 void guards_forget_blocks(struct guards *guards)
@@ -140,14 +136,15 @@ static uint64_t look_up_load(struct guards *guards, uint64_t key, uint32_t paddr
 	return key;
 }
 
-/* The model may or may not use a branch's target, so the cache stays as it is. */
+/* The model may or may not use the target, so the cache stays as it is. */
 static uint64_t look_up_target(struct guards *guards, uint64_t key, uint32_t paddr,
 			       struct guard guard, uint64_t budget)
 {
 	bool is_absent = !cache_holds(&guards->cpu->timed_memory.icache, paddr);
 
+	(void)guard;
 	(void)budget;
-	return key ^ guards->target_words[guard.index][is_absent];
+	return key ^ signature_of(TARGET_SLOT, is_absent ? FOUND_ABSENT : FOUND_OLDER);
 }
 
 guard_handler *const guard_handlers[GUARD_KIND_COUNT] = {

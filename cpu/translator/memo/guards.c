@@ -14,13 +14,6 @@ static uint32_t line_of(const struct cpu *cpu, uint32_t paddr)
 	return paddr >> cpu->timed_memory.icache.line_bits;
 }
 
-static void guard_target(const struct cpu *cpu, struct memo_path *path, uint32_t paddr)
-{
-	if (line_of(cpu, paddr) - line_of(cpu, path->paddr) >= path->guard_counts[SIDE_FETCH] &&
-	    (!path->target_count || line_of(cpu, path->targets[0]) != line_of(cpu, paddr)))
-		path->targets[path->target_count++] = paddr;
-}
-
 void count_guards(const struct cpu *cpu, struct memo_path *path)
 {
 	uint32_t last = path->paddr + 4 * (path->count - 1);
@@ -32,24 +25,28 @@ void count_guards(const struct cpu *cpu, struct memo_path *path)
 		path->guard_counts[SIDE_DATA] += has_data_guard(cpu, path->flags, &path->insns[i]);
 }
 
-/*
- * After a mispredicted branch, the model looks for the first word of either way. One that looks
- * ahead mostly meets a new line where a block has been cut.
- */
-void guard_targets(const struct cpu *cpu, struct memo_path *path, uint32_t jump)
+static bool is_mispredicted(const struct memo_path *path, const struct insn *jump)
 {
-	const struct insn *branch = &path->insns[jump];
+	return insn_info(jump)->opclass == OPCLASS_BRANCH &&
+	       path->taken != ((int32_t)jump->immediate < 0);
+}
 
-	if (!path->guard_counts[SIDE_FETCH])
-		return;
-	if (policy_of(cpu)->looks_ahead && jump == path->count)
-		guard_target(cpu, path, path->paddr + 4 * path->count);
-	if (policy_of(cpu)->wrong_path_fetches && jump < path->count &&
-	    insn_info(branch)->opclass == OPCLASS_BRANCH &&
-	    path->taken != ((int32_t)branch->immediate < 0)) {
-		guard_target(cpu, path, path->paddr + 4 * path->count);
-		guard_target(cpu, path, path->paddr + 4 * jump + branch->immediate);
-	}
+/*
+ * After a mispredicted branch, the model looks for the first word of the way not gone. One that
+ * looks ahead mostly meets a new line where a block has been cut.
+ */
+void guard_target(const struct cpu *cpu, struct memo_path *path, uint32_t jump)
+{
+	const uint32_t lines = path->guard_counts[SIDE_FETCH];
+	const bool jumps = jump < path->count;
+
+	path->target = jumps && !path->taken ? path->paddr + 4 * jump + path->insns[jump].immediate
+					     : path->paddr + 4 * path->count;
+	path->has_target = lines &&
+			   line_of(cpu, path->target) - line_of(cpu, path->paddr) >= lines &&
+			   (jumps ? policy_of(cpu)->wrong_path_fetches &&
+					    is_mispredicted(path, &path->insns[jump])
+				  : policy_of(cpu)->looks_ahead);
 }
 
 uint32_t guarded_paddr(const struct cpu *cpu, const struct memo_path *path, uint32_t line)

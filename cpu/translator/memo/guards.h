@@ -2,10 +2,10 @@
  * Guards, and the early look-ups that follow when one fails.
  *
  * A guard tests that a cache line is the most recently used of its set, so that using it changes
- * nothing. A block has one for each of its lines, for each load, and for both targets of a branch
- * that may be mispredicted. If it fails, the line is looked up at once, as a plain LRU cache would
- * do it, and the result goes into the key (key.h). That is early, since the timing model has not
- * asked yet, and might ask otherwise. So each look-up is logged, and can be undone
+ * nothing. A block has one for each of its lines, for each load, and for its target: a line beyond
+ * it that the model will look for. If it fails, the line is looked up at once, as a plain LRU cache
+ * would do it, and the result goes into the key (key.h). That is early, since the timing model has
+ * not asked yet, and might ask otherwise. So each look-up is logged, and can be undone
  * (request_filter.h).
  *
  * A promotion is silent, and leaves the key alone, if the model cannot tell it from any other hit.
@@ -29,16 +29,16 @@ struct cpu;
 struct memo_path {
 	const struct insn *insns; /* must stay as they are for as long as the path is run */
 	uint32_t count, pc, paddr;
-	uint32_t flags;					/* enum block_flags */
-	uint8_t guard_counts[SIDE_COUNT], target_count; /* the targets' guards count apart */
-	bool taken;
-	bool is_prefix;			/* it ends at a bail-out */
-	uint32_t targets[TARGET_SLOTS]; /* physical addresses */
+	uint32_t flags;			  /* enum block_flags */
+	uint8_t guard_counts[SIDE_COUNT]; /* without the target's */
+	bool taken, has_target;
+	bool is_prefix;	 /* it ends at a bail-out */
+	uint32_t target; /* a physical address */
 };
 
 /* Translated code passes this as one word. */
 struct guard {
-	uint8_t index; /* as slot_of_guard takes it; or the target's */
+	uint8_t index; /* as slot_of_guard takes it */
 	bool is_silent;
 	uint8_t loads_before; /* in a row, if this one may undo their promotions */
 	uint8_t unused;
@@ -65,7 +65,6 @@ struct guards {
 	uint32_t *hidden;  /* an element of the D-cache's `recent`, or `nothing_hidden` */
 	uint32_t hidden_line, nothing_hidden;
 	bool hides; /* the model tells a load in the line of a refill from others */
-	uint64_t target_words[TARGET_SLOTS][2]; /* as key_change.flip */
 	struct logged_look_up logs[SIDE_COUNT][BLOCK_MAX_INSNS];
 };
 
@@ -75,9 +74,9 @@ void guards_init(struct guards *guards, struct cpu *cpu);
 /* Call before blocks' numbers are used again. */
 void guards_forget_blocks(struct guards *guards);
 
-/* Fill in the path's guard_counts, and then its targets. `jump` is as in struct block_ir. */
+/* Fill in the path's guard_counts, and then its target. `jump` is as in struct block_ir. */
 void count_guards(const struct cpu *cpu, struct memo_path *path);
-void guard_targets(const struct cpu *cpu, struct memo_path *path, uint32_t jump);
+void guard_target(const struct cpu *cpu, struct memo_path *path, uint32_t jump);
 
 /* The first word that the path fetches from one of its lines, which count from its start. */
 uint32_t guarded_paddr(const struct cpu *cpu, const struct memo_path *path, uint32_t line);

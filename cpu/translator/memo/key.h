@@ -25,11 +25,11 @@ enum key_flag {
 	KEY_SIGNATURE,
 };
 
-/* The signature's slots serve a block's last lines, its branch's two targets and its last loads. */
-enum { LINE_SLOTS = 5, TARGET_SLOTS = 2, LOAD_SLOTS = 6 };
+/* The signature's slots serve a block's last lines, its target and its last loads. */
+enum { LINE_SLOTS = 5, LOAD_SLOTS = 6 };
 enum {
-	FIRST_TARGET_SLOT = LINE_SLOTS,
-	FIRST_LOAD_SLOT = FIRST_TARGET_SLOT + TARGET_SLOTS,
+	TARGET_SLOT = LINE_SLOTS,
+	FIRST_LOAD_SLOT = TARGET_SLOT + 1,
 	NO_SLOT = FIRST_LOAD_SLOT + LOAD_SLOTS,
 };
 

@@ -178,22 +178,18 @@ static enum guard_result result_of_next_line(const struct request_filter *filter
 			  slot_of_guard(SIDE_FETCH, filter->unconfirmed[SIDE_FETCH] - 1));
 }
 
-/* The guards of a branch's targets run after all look-ups of the block's own lines. */
+/* The target's guard runs after all look-ups of the block's own lines. */
 static bool answers_target(const struct request_filter *filter, bool fills, uint32_t paddr,
 			   uint32_t *response)
 {
 	const struct memo_path *path = filter->path;
+	const enum guard_result found = key_result(filter->key, TARGET_SLOT);
 
-	for (uint32_t i = 0; i < path->target_count; i++) {
-		enum guard_result found = key_result(filter->key, FIRST_TARGET_SLOT + i);
-
-		if ((path->targets[i] ^ paddr) >> icache_of(filter)->line_bits)
-			continue;
-		*response = found == FOUND_RECENT ? OUTCOME_HIT : OUTCOME_ABSENT;
-		return !filter->unconfirmed[SIDE_FETCH] &&
-		       (found == FOUND_RECENT || (found == FOUND_ABSENT && !fills));
-	}
-	return false;
+	if (!path->has_target || (path->target ^ paddr) >> icache_of(filter)->line_bits)
+		return false;
+	*response = found == FOUND_RECENT ? OUTCOME_HIT : OUTCOME_ABSENT;
+	return !filter->unconfirmed[SIDE_FETCH] &&
+	       (found == FOUND_RECENT || (found == FOUND_ABSENT && !fills));
 }
 
 static bool answers_look_up(struct request_filter *filter, bool fills, uint32_t paddr,

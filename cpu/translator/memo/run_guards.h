@@ -57,8 +57,8 @@ static ALWAYS_INLINE void run_fetch_guards(struct guard_run *run, const struct m
 			  left ? (struct guard){ .index = left, .is_silent = true } : last_line);
 		paddr = (paddr & -line_bytes) + line_bytes;
 	}
-	for (uint8_t i = 0; i < path->target_count; i++)
-		run_guard(run, GUARD_TARGET, path->targets[i], (struct guard){ .index = i });
+	if (path->has_target)
+		run_guard(run, GUARD_TARGET, path->target, (struct guard){ 0 });
 }
 
 static ALWAYS_INLINE void run_data_guard(struct guard_run *run, const struct guarded_access *access,

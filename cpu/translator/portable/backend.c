@@ -48,7 +48,7 @@ static void note_timing(struct translator *translator, struct portable_block *bl
 		struct memo_path way = path;
 
 		way.taken = exit == EXIT_TAKEN;
-		guard_targets(cpu, &way, block->jump);
+		guard_target(cpu, &way, block->jump);
 		block->ways[exit] = way;
 		block->paths[exit] = memo_add_path(translator->memo, &way);
 	}

@@ -334,21 +334,22 @@ static void emit_look_up(const struct look_up_code *c)
 	}
 }
 
+static void tell_of_target(const struct look_up_code *c, enum guard_result found)
+{
+	x86_mov64(c->x, RAX, signature_of(TARGET_SLOT, found));
+	x86_alu(c->x, XOR, QWORD, reg(REG_KEY), reg(RAX));
+	finish(c);
+}
+
 static void emit_target_look_up(const struct look_up_code *c)
 {
-	x86_op(c->x, MOVZX8, RCX, reg(RCX));
-	x86_shift(c->x, SHL, DWORD, reg(RCX), imm(log2_u64(sizeof(c->guards->target_words[0]))));
-	x86_mov64(c->x, RAX, (uintptr_t)c->guards->target_words);
-	x86_alu(c->x, ADD, QWORD, reg(RAX), reg(RCX));
 	if (c->cache->ways > 1) {
 		uint32_t absent = search(c);
 
-		x86_alu(c->x, XOR, QWORD, reg(REG_KEY), at(RAX, 0));
-		finish(c);
+		tell_of_target(c, FOUND_OLDER);
 		land(c, absent);
 	}
-	x86_alu(c->x, XOR, QWORD, reg(REG_KEY), at(RAX, sizeof(uint64_t)));
-	finish(c);
+	tell_of_target(c, FOUND_ABSENT);
 }
 
 static bool has_quick_look_up(const struct cache *cache)

@@ -197,11 +197,11 @@ void emit_timed_exit(struct emission *e, enum exit_index exit)
 	struct memo_path path = e->path;
 
 	path.taken = exit == EXIT_TAKEN;
-	guard_targets(e->translator->cpu, &path, e->ir->jump);
+	guard_target(e->translator->cpu, &path, e->ir->jump);
 	forget_float_copies(e, UINT32_MAX);
-	for (uint8_t i = 0; i < path.target_count; i++)
-		emit_fetch_guard(e, path.targets[i], trampoline_for(e, GUARD_TARGET, false),
-				 (struct guard){ .index = i });
+	if (path.has_target)
+		emit_fetch_guard(e, path.target, trampoline_for(e, GUARD_TARGET, false),
+				 (struct guard){ 0 });
 	emit_lookup(e, memo_add_path(e->translator->memo, &path));
 	emit_trace_advance(e);
 }
