@@ -111,3 +111,64 @@ void probe_cache_views(struct author *a)
 			flip_mode(a, reg, mode);
 	}
 }
+
+/* Loads through one register on both sides of a memory's start or end. */
+static void write_group_at_edge(struct author *a, uint32_t base, uint32_t reg)
+{
+	const struct region *part = &a->scenario->parts[below(a, PART_DEVICE)];
+	uint32_t edge = part->base + (one_in(a, 2) ? 0 : (uint32_t)part->size);
+
+	put_immediate(&a->out, OP_andi, base, a->counters[0], 4);
+	put_constant(&a->out, reg, edge);
+	put_insn(&a->out, OP_add, base, base, reg, 0);
+	for (uint32_t i = 0; i < 2; i++)
+		put_immediate(&a->out, OP_lwz, reg, base, 4 * below(a, 6) - 12);
+}
+
+/* Stores to neighbouring words, one of which l.lwa reserves before them or among them. */
+static void write_group_over_reservation(struct author *a, uint32_t reg)
+{
+	uint32_t pointer = any_pointer(a);
+	uint32_t reserved = 4 * below(a, 4);
+	uint32_t stores_before = below(a, 2);
+
+	for (uint32_t i = 0; i < 4; i++) {
+		if (i == stores_before)
+			put_immediate(&a->out, OP_lwa, reg, pointer, reserved);
+		put_store(&a->out, OP_sw, pointer, reg, 4 * below(a, 5));
+	}
+	put_store(&a->out, OP_swa, pointer, reg, reserved);
+	put_insn(&a->out, OP_cmov, reg, pointer, 0, 0);
+}
+
+void probe_group(struct author *a)
+{
+	uint32_t base = any_destination(a);
+	uint32_t reg = base;
+
+	while (reg == base)
+		reg = any_destination(a);
+	if (one_in(a, 2))
+		write_group_at_edge(a, base, reg);
+	else
+		write_group_over_reservation(a, reg);
+	write_keep(a);
+}
+
+/* ESR drops the bits that SR lacks, and l.rfe may stand in a delay slot. */
+void probe_return(struct author *a)
+{
+	uint32_t reg = any_destination(a);
+	bool in_slot = one_in(a, 2);
+
+	put_constant(&a->out, reg, a->scenario->sr | 1U << 24);
+	put_store(&a->out, OP_mtspr, 0, reg, SPR_ESR);
+	put_constant(&a->out, reg, a->out.at + 4 * (6 + in_slot));
+	put_store(&a->out, OP_mtspr, 0, reg, SPR_EPCR);
+	put_immediate(&a->out, OP_mfspr, reg, 0, SPR_ESR);
+	if (in_slot)
+		put_jump(&a->out, one_in(a, 2) ? OP_bf : OP_bnf, a->out.at + 8);
+	put_immediate(&a->out, OP_rfe, 0, 0, 0);
+	put_immediate(&a->out, OP_addi, reg, reg, 1);
+	write_keep(a);
+}

@@ -278,6 +278,16 @@ static const struct piece {
 
 static_assert(ARRAY_LENGTH(pieces) <= MAX_PIECES, "an author has a weight for each piece");
 
+static void write_crowding_piece(struct author *a)
+{
+	if (a->in_routine || !one_in(a, 8))
+		write_access_run(a);
+	else if (one_in(a, 4))
+		probe_return(a);
+	else
+		probe_group(a);
+}
+
 static void write_pieces(struct author *a, uint32_t count)
 {
 	for (; count && a->pieces_left; count--) {
@@ -288,7 +298,7 @@ static void write_pieces(struct author *a, uint32_t count)
 			i++;
 		a->pieces_left--;
 		if (a->scenario->crowds_caches && one_in(a, 2))
-			write_access_run(a);
+			write_crowding_piece(a);
 		else
 			pieces[i].write(a);
 	}

@@ -1,9 +1,11 @@
 /* What must not send a guest through cpu_step, told by counts. Its results must be the same. */
 #include "cpu/isa/spr.h"
 #include "testsuite/unit/debugger_rig.h"
+#include "testsuite/unit/guest_writer.h"
 #include "testsuite/unit/harness.h"
 
 enum { PASSES = 50000, PASS_INSNS = 8, NULL_PASS = 20001, VARIANTS = 6 };
+enum { MATCH = 0xa00, TRANSLATE = 0xa80, VALID = 1, OPEN = 0x3c0 }; /* of the DTLB */
 
 static const struct resume_request onwards = { 0 };
 static const struct resume_request to_the_end = { .addresses = &(const uint32_t){ GUEST_LOOP_END },
@@ -11,7 +13,7 @@ static const struct resume_request to_the_end = { .addresses = &(const uint32_t)
 
 struct results {
 	uint64_t values[4];
-	uint64_t stepped;
+	uint64_t stepped; /* but for instructions that raise an exception */
 };
 
 static void enter_loop(const struct debugger_rig *rig)
@@ -97,13 +99,7 @@ static void a_counted_guest_stays_in_translated_code(void **state)
 
 static void watch_beside_the_data(struct debugger_rig *rig)
 {
-	enum {
-		MATCH = 0xa00,
-		TRANSLATE = 0xa80,
-		SET = GUEST_LOOP_DATA >> 13,
-		VALID = 1,
-		OPEN = 0x3c0
-	};
+	enum { SET = GUEST_LOOP_DATA >> 13 };
 	const struct stoppoint point = { STOPPOINT_ACCESS, GUEST_LOOP_DATA + 8, 4,
 					 .context = NULL };
 	struct results *results = rig->context;
@@ -129,12 +125,66 @@ static void the_rest_of_a_watched_page_is_reached_from_translated_code(void **st
 						       "section dmmu enabled = 1 nsets = 16 end" });
 }
 
+/* Maps a page of set 0 to itself, and saves and restores a register as handlers do. */
+static void write_miss_handler(struct bus *bus)
+{
+	struct guest_writer out = { bus, VECTOR_DTLB_MISS };
+
+	put_immediate(&out, OP_mfspr, 9, 0, SPR_EPCR);
+	put_immediate(&out, OP_mfspr, 8, 0, SPR_EEAR);
+	put_immediate(&out, OP_ori, 7, 8, OPEN);
+	put_store(&out, OP_mtspr, 0, 7, TRANSLATE);
+	put_immediate(&out, OP_ori, 7, 8, VALID);
+	put_store(&out, OP_mtspr, 0, 7, MATCH);
+	put_store(&out, OP_mtspr, 0, 9, SPR_EPCR);
+	put_immediate(&out, OP_rfe, 0, 0, 0);
+}
+
+static void miss_in_turns(struct debugger_rig *rig)
+{
+	enum { LOOP = 0x60000, FIRST_PAGE = 0x20000, SECOND_PAGE = 0x40000 };
+	struct results *results = rig->context;
+	const struct cpu *cpu = rig->machine->cpu;
+	struct guest_writer out = { &rig->machine->bus, LOOP };
+	uint64_t misses;
+
+	write_miss_handler(out.bus);
+	put_immediate(&out, OP_lwz, 6, 4, 0);
+	put_immediate(&out, OP_lwz, 6, 5, 0);
+	put_immediate(&out, OP_sfnei, 0, 3, 1);
+	put_jump(&out, OP_bf, LOOP);
+	put_immediate(&out, OP_addi, 3, 3, UINT32_MAX);
+	debugger_set_gpr(rig->debugger, 3, PASSES);
+	debugger_set_gpr(rig->debugger, 4, FIRST_PAGE);
+	debugger_set_gpr(rig->debugger, 5, SECOND_PAGE);
+	debugger_set_spr(rig->debugger, SPR_SR, SR_SM | SR_DME);
+	debugger_set_pc(rig->debugger, LOOP);
+	assert_int_equal(
+		debugger_resume(rig->debugger, &(struct resume_request){ .addresses = &out.at,
+									 .address_count = 1 })
+			.reason,
+		STOP_ARRIVED);
+	misses = cpu_totals(cpu).event_counts[EVENT_COUNTER_DTLB_MISS];
+	assert_int_equal(misses, 2 * PASSES);
+	results->values[0] = debugger_rig_digest(rig);
+	results->stepped = cpu_stepped_instructions(cpu) - misses;
+}
+
+static void only_the_access_of_a_tlb_miss_is_stepped(void **state)
+{
+	(void)state;
+	compare_engines((struct debugger_rig){ .body = miss_in_turns,
+					       .more_sections =
+						       "section dmmu enabled = 1 nsets = 16 end" });
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_finding_stops_translated_code_just_after_its_instruction),
 		cmocka_unit_test(a_counted_guest_stays_in_translated_code),
 		cmocka_unit_test(the_rest_of_a_watched_page_is_reached_from_translated_code),
+		cmocka_unit_test(only_the_access_of_a_tlb_miss_is_stepped),
 	};
 
 	return cmocka_run_group_tests(tests, debugger_rig_set_up, debugger_rig_tear_down);
