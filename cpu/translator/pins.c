@@ -8,7 +8,7 @@
 enum { SAMPLES_TO_JUDGE = 32, WORTHWHILE_SHARE = 10 };
 
 /* Guest registers in order of use in GCC's output, which is much the same in most programs. */
-static const uint8_t usual_favourites[] = { 17, 19, 3, 1, 21, 4, 11, 23, 16 };
+static const uint8_t usual_favourites[] = { 17, 19, 3, 1, 21, 4, 11, 23 };
 
 /* A bit for each of the `count` registers that are used most. A favourite wins a tie. */
 static uint32_t most_used(const struct pins *pins, uint32_t count)

@@ -18,7 +18,7 @@ struct pins {
 	uint32_t samples;
 };
 
-/* `free_hosts` has a bit for each host register that may be taken: nine at most. */
+/* `free_hosts` has a bit for each host register that may be taken: eight at most. */
 void pins_choose(struct pins *pins, uint32_t free_hosts);
 
 /* Adds a block to the sample. True, now and then, if choosing again would pay. */
