@@ -291,8 +291,13 @@ static const uint32_t *follow_plain(struct fast_forward *forward, const uint32_t
 static bool arrive(struct fast_forward *forward, const struct trace_block *block,
 		   const struct followed_block *known)
 {
-	bool is_slot = model_arrive(&forward->model, block);
+	const bool skips_word = forward->model.transfer.skips_word;
+	const uint32_t depth = flow_depth(forward->model.flow);
+	const bool is_slot = model_arrive(&forward->model, block);
 
+	if (!is_slot && skips_word && forward->core.arrival == ARRIVES_BY_CALL &&
+	    flow_depth(forward->model.flow) == depth)
+		forward->core.arrival = ARRIVES_BY_JUMP;
 	if (!is_slot)
 		extend_trail(forward, known->linked_pc, known->function);
 	forward->core.flags = block->flags;

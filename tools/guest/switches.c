@@ -307,7 +307,10 @@ static void give_stack_to_thread(struct guest_model *model)
 	}
 }
 
-/* Position-independent code finds a word of data by an l.jal over it, as musl's start-up does. */
+/*
+ * Position-independent code finds a word of data by an l.jal over it, as musl's start-up does. Only
+ * a symbol can show that it is a call after all.
+ */
 static bool only_finds_data(const struct guest_model *model, struct landing at)
 {
 	struct linked_address target;
@@ -317,7 +320,7 @@ static bool only_finds_data(const struct guest_model *model, struct landing at)
 		return false;
 	target = model_link(model, model_linked(model, at.pc, at.flags));
 	function = linked_function(target);
-	return function &&
+	return !function ||
 	       target.address - function->address >= at.pc - model->transfer.transfer_pc;
 }
 

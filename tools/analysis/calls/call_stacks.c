@@ -144,14 +144,14 @@ static ALWAYS_INLINE void follow(struct call_stacks *stacks,
 				 const struct control_transfer *transfer,
 				 const struct call_target *target, uint32_t depth)
 {
+	enum { LONGEST_SKIP = 3 * 4 }; /* the l.jal, its slot and the word */
 	const struct call_frame *frames = stacks->running->frames.items;
 	size_t count = stacks->running->frames.count, kept = count;
 	uint32_t ended = depth + (transfer->kind != TRANSFER_CALL);
 
 	/* The model takes an l.jal over a word of data for no call. */
 	if (UNLIKELY(transfer->kind == TRANSFER_CALL && count && frames[count - 1].depth == depth &&
-		     target->function == stacks->function &&
-		     target->origin.address - transfer->site.address <= 12 && !target->is_entry))
+		     target->origin.address - transfer->site.address <= LONGEST_SKIP))
 		return;
 	while (kept && frames[kept - 1].depth >= ended)
 		kept--;
