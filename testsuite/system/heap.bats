@@ -178,6 +178,27 @@ own() {
 	[[ $(found) == heap-use-after-free ]]
 }
 
+@test "a block of any small size may be used to its last byte, in memory that was freed" {
+	cat >sizes.c <<-'END'
+		#include "chunks.h"
+		APART void *malloc(size_t size) { return take(&chunks, 200); }
+		APART void free(void *block) { give(&chunks, block); }
+		int main(void) {
+			for (int size = 200; size; size--) {
+				volatile char *block = malloc(size);
+				for (int i = 0; i < size + (size == OVERRUN); i++)
+					block[i] = 1;
+				free((void *)block);
+			}
+			return 0;
+		}
+	END
+	build sizes.c -DOVERRUN=0
+	[[ $(found) == '' ]]
+	build sizes.c -DOVERRUN=117
+	[[ $(found) == heap-overrun ]]
+}
+
 @test "a block may be used up to the size that its allocator says it has" {
 	measure='APART size_t malloc_usable_size(void *p) { return ((struct chunk *)p)[-1].bytes; }'
 	own 'volatile char *p = malloc(3); p[malloc_usable_size(p) - 1] = 1' "$measure"

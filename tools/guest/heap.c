@@ -96,16 +96,18 @@ static const struct recorded_allocator *allocator_at(const struct process_heap *
 
 static const struct recorded_allocator *kernel_allocator_at(struct heap *heap, uint32_t pc)
 {
-	const struct process_heap *kernel = &heap->kernel;
-	uint32_t *hint = &heap->allocator_hints[pc / 4 % ALLOCATOR_HINTS];
-	const struct recorded_allocator *found;
+	const struct recorded_allocator *found = allocator_at(&heap->kernel, pc);
 
-	if (*hint < kernel->allocators.count && kernel->allocators.items[*hint].address == pc)
-		return &kernel->allocators.items[*hint];
-	found = allocator_at(kernel, pc);
 	if (found)
-		*hint = (uint32_t)(found - kernel->allocators.items);
+		heap->cached_allocators[pc / 4 % CACHED_ALLOCATORS] = *found;
 	return found;
+}
+
+/* For when the process's allocators change. */
+static void clear_cache(struct heap *heap, uint32_t process)
+{
+	if (!process)
+		memset(heap->cached_allocators, 0, sizeof(heap->cached_allocators));
 }
 
 /* Finds or adds the process, which may move the others. NULL if out of memory. */
@@ -130,6 +132,7 @@ static void add_allocator(struct heap *heap, uint32_t id,
 
 	if (!process)
 		return;
+	clear_cache(heap, id);
 	index = allocator_index(process, allocator->address);
 	if (allocator_at(process, allocator->address))
 		process->allocators.items[index] = *allocator;
@@ -192,7 +195,8 @@ static void remove_block(struct heap *heap, struct process_heap *process, uint32
 	if (how != RELEASE_LEAKED)
 		model_release_stacks(heap->model, block->process, heap_block_range(block));
 	block->is_live = false;
-	heap->out_of_memory |= !vector_push(&heap->spare_handles, handle);
+	if (UNLIKELY(!vector_push(&heap->spare_handles, handle)))
+		heap->out_of_memory = true;
 
 	/* Another task may be given a block's memory before its reallocation returns. */
 	for (size_t i = 0; i < heap->calls.count; i++)
@@ -229,23 +233,36 @@ static bool is_carved_from(const struct heap_block *inner, const struct heap_blo
 	       last_of(outer) >= last_of(inner) && outer->layer + 1 < HEAP_LAYERS;
 }
 
-/* Finds the new block's layer. What else it overlaps has been freed without a recorded call. */
-static __attribute__((noinline)) void make_room(struct heap *heap, struct process_heap *process,
-						struct heap_block *added)
+static struct heap_block new_block(const struct process_heap *process, const struct heap_call *call,
+				   uint32_t address)
 {
+	return (struct heap_block){ .address = address,
+				    .size = call->size,
+				    .process = process->process,
+				    .allocator = call->allocator.address,
+				    .family = call->allocator.family,
+				    .is_live = true };
+}
+
+/* Returns the new block's layer. What else it overlaps has been freed without a recorded call. */
+static __attribute__((noinline)) uint8_t make_room(struct heap *heap, struct process_heap *process,
+						   const struct heap_call *call, uint32_t address)
+{
+	struct heap_block added = new_block(process, call, address);
 	uint32_t handle;
 
-	while ((handle = heap_map_overlap(&process->layers[added->layer], added->address,
-					  last_of(added)))) {
+	while ((handle = heap_map_overlap(&process->layers[added.layer], added.address,
+					  last_of(&added)))) {
 		struct heap_block *old = block_of(heap, handle);
 
-		if (is_carved_from(added, old)) {
-			old->carved_by = added->family + 1;
-			added->layer++;
+		if (is_carved_from(&added, old)) {
+			old->carved_by = added.family + 1;
+			added.layer++;
 		} else {
 			release(heap, process, handle, RELEASE_OVERLAID);
 		}
 	}
+	return added.layer;
 }
 
 /* The new block's handle, or 0 if out of memory. Its place in its layer must be free. */
@@ -280,15 +297,10 @@ static uint32_t insert_block(struct heap *heap, struct process_heap *process,
 static uint32_t add_block(struct heap *heap, struct process_heap *process,
 			  const struct heap_call *call, uint32_t address)
 {
-	struct heap_block block = { .address = address,
-				    .size = call->size,
-				    .process = process->process,
-				    .allocator = call->allocator.address,
-				    .family = call->allocator.family,
-				    .is_live = true };
+	struct heap_block block = new_block(process, call, address);
 
 	if (UNLIKELY(heap_map_overlap(&process->layers[0], address, last_of(&block))))
-		make_room(heap, process, &block);
+		block.layer = make_room(heap, process, call, address);
 	return insert_block(heap, process, &block);
 }
 
@@ -340,19 +352,11 @@ static struct heap_call *last_call(const struct heap *heap)
 	return NULL;
 }
 
-/* A call also ends without a return, by longjmp or a C++ exception. */
-static bool is_on_call_stack(const struct heap_call *call)
-{
-	return flow_depth(call->flow) >= call->depth &&
-	       (!call->has_frame ||
-		call->flow->base[call->depth].return_address == call->return_address);
-}
-
 const struct heap_call *heap_running_call(const struct heap *heap)
 {
 	const struct heap_call *call = last_call(heap);
 
-	return call && is_on_call_stack(call) ? call : NULL;
+	return call && heap_call_is_on_stack(call) ? call : NULL;
 }
 
 static void see_result(struct heap *heap, const struct heap_call *call, uint32_t result)
@@ -392,7 +396,7 @@ heap_see_return(struct heap *heap, uint32_t pc, uint32_t result)
 {
 	struct heap_call *call = last_call(heap);
 
-	if (!call || call->return_address != pc || (call->has_frame && is_on_call_stack(call)))
+	if (!call || call->return_address != pc || (call->has_frame && heap_call_is_on_stack(call)))
 		return heap_running_call(heap);
 	end_call(heap, call, result);
 	return NULL;
@@ -445,24 +449,30 @@ static __attribute__((noinline)) void free_in_bulk(struct heap *heap, struct pro
 static void begin_call(struct heap *heap, struct heap_call *call, struct process_heap *process,
 		       const struct recorded_allocator *allocator, const uint32_t *values)
 {
-	call->allocator = *allocator;
-	place_call(heap, call, process, values[ALLOCATOR_ARGUMENTS]);
+	const uint32_t pointer = address_or_null(allocator, allocator_pointer(allocator, values));
+	const uint32_t block =
+		pointer ? block_starting_at(heap, process, pointer, allocator->family) : 0;
+	const uint32_t role = allocator->role;
+
 	call->size = allocator->traits & ALLOCATOR_PROBED_SIZE
 			     ? heap->news.probed_size
 			     : allocator_size_asked(allocator, values);
-	call->pointer = address_or_null(allocator, allocator_pointer(allocator, values));
-	call->block = call->pointer
-			      ? block_starting_at(heap, process, call->pointer, allocator->family)
-			      : 0;
-	heap->stray_frees += call->pointer && !call->block && allocator->role != ROLE_MEASURE;
+	call->allocator = *allocator;
+	call->pointer = pointer;
+	call->block = block;
+	place_call(heap, call, process, values[ALLOCATOR_ARGUMENTS]);
+	if (UNLIKELY(pointer && !block && role != ROLE_MEASURE))
+		heap->stray_frees++;
 	if (heap->listener.entered)
 		heap->listener.entered(heap->listener.self, call);
+	if (role != ROLE_FREE)
+		return;
 
 	/* On entry, since another task may be given the block before the call returns. */
-	if (allocator->role == ROLE_FREE && call->block)
-		release(heap, process, call->block, RELEASE_FREED);
-	if (allocator->role == ROLE_FREE && allocator->traits & ALLOCATOR_PROBED_RESULT)
-		free_in_bulk(heap, process, allocator->family);
+	if (block)
+		release(heap, process, block, RELEASE_FREED);
+	if (call->allocator.traits & ALLOCATOR_PROBED_RESULT)
+		free_in_bulk(heap, process, call->allocator.family);
 }
 
 /*
@@ -475,13 +485,15 @@ static bool repeats(const struct heap_call *call, const struct recorded_allocato
 	       flow_depth(call->flow) == call->depth;
 }
 
-__attribute__((flatten, noinline)) const struct heap_call *
-heap_see_call(struct heap *heap, uint32_t pc, const uint32_t *values)
+static __attribute__((noinline)) const struct heap_call *
+see_any_call(struct heap *heap, uint32_t pc, const uint32_t *values)
 {
 	struct heap_call *call = last_call(heap);
 	struct process_heap *process = &heap->kernel;
-	const struct recorded_allocator *allocator = kernel_allocator_at(heap, pc);
+	const struct recorded_allocator *allocator = heap_cached_allocator(heap, pc);
 
+	if (!allocator)
+		allocator = kernel_allocator_at(heap, pc);
 	if (!allocator) {
 		process = find_process(heap, model_interrupted_task(heap->model)->process);
 		allocator = allocator_at(process, pc);
@@ -492,7 +504,7 @@ heap_see_call(struct heap *heap, uint32_t pc, const uint32_t *values)
 	if (!allocator || allocator->role == ROLE_GIVE_BACK)
 		return heap_running_call(heap);
 
-	if (call && is_on_call_stack(call) && !repeats(call, allocator)) {
+	if (call && heap_call_is_on_stack(call) && !repeats(call, allocator)) {
 		see_inner_call(heap, call, process, allocator, values);
 		return call;
 	}
@@ -506,19 +518,18 @@ heap_see_call(struct heap *heap, uint32_t pc, const uint32_t *values)
 	return call;
 }
 
-bool heap_ignores_event(struct heap *heap, const struct heap_call *call, uint32_t kind,
-			const uint32_t *values, uint32_t pc)
+/* The usual call is the only one open. */
+__attribute__((flatten, noinline)) const struct heap_call *
+heap_see_call(struct heap *heap, uint32_t pc, const uint32_t *values)
 {
-	const struct recorded_allocator *allocator;
+	const struct recorded_allocator *allocator = heap_cached_allocator(heap, pc);
+	struct heap_call *call = heap->calls.items;
 
-	if (!is_on_call_stack(call))
-		return false;
-	if (kind == TRACE_RETURN)
-		return pc != call->return_address;
-	allocator = kernel_allocator_at(heap, pc);
-	return allocator && pc != call->allocator.address && allocator->role != ROLE_GIVE_BACK &&
-	       (allocator->role != ROLE_FREE ||
-		allocator_pointer(allocator, values) == call->pointer);
+	if (UNLIKELY(!allocator || allocator->role == ROLE_GIVE_BACK || heap->calls.count || !call))
+		return see_any_call(heap, pc, values);
+	heap->calls.count = 1;
+	begin_call(heap, call, &heap->kernel, allocator, values);
+	return call;
 }
 
 const struct heap_call *heap_see_block(struct heap *heap, uint32_t pc)
@@ -646,6 +657,7 @@ void heap_see_event(struct heap *heap, const struct trace_event *event)
 		add_allocator(heap, values[0], &announced);
 		break;
 	case TRACE_UNMAP:
+		clear_cache(heap, values[0]);
 		withdraw_allocators(find_process(heap, values[0]), range_at(values[1], values[2]));
 		break;
 	case TRACE_EARLIER_ALLOCATION:

@@ -12,7 +12,7 @@
 #include "tools/guest/heap_map.h"
 #include "tools/guest/model.h"
 
-enum { HEAP_LAYERS = 4, ALLOCATOR_HINTS = 256, BLOCK_HINTS = 4096 };
+enum { HEAP_LAYERS = 4, CACHED_ALLOCATORS = 256, BLOCK_HINTS = 4096 };
 
 struct heap_block {
 	uint32_t address, size;
@@ -101,8 +101,8 @@ struct heap {
 	uint32_t core;
 
 	/* By a hash of the address. A hint needs no upkeep, since it is tested. */
-	uint32_t allocator_hints[ALLOCATOR_HINTS]; /* indexes of the kernel's allocators */
-	uint32_t block_hints[BLOCK_HINTS];	   /* handles */
+	struct recorded_allocator cached_allocators[CACHED_ALLOCATORS]; /* the kernel's, or zeros */
+	uint32_t block_hints[BLOCK_HINTS];				/* handles */
 };
 
 void heap_free(struct heap *heap);
@@ -152,12 +152,42 @@ const struct heap_call *heap_see_block(struct heap *heap, uint32_t pc);
 const struct heap_call *heap_see_call(struct heap *heap, uint32_t pc, const uint32_t *values);
 const struct heap_call *heap_see_return(struct heap *heap, uint32_t pc, uint32_t result);
 
+/* A call also ends without a return, by longjmp or a C++ exception. */
+static inline bool heap_call_is_on_stack(const struct heap_call *call)
+{
+	return flow_depth(call->flow) >= call->depth &&
+	       (!call->has_frame ||
+		call->flow->base[call->depth].return_address == call->return_address);
+}
+
+/* The kernel's allocator at `pc` if it is in the cache, where heap_see_call puts it; or NULL. */
+static inline const struct recorded_allocator *heap_cached_allocator(const struct heap *heap,
+								     uint32_t pc)
+{
+	const struct recorded_allocator *cached =
+		&heap->cached_allocators[pc / 4 % CACHED_ALLOCATORS];
+
+	return cached->address == pc && pc ? cached : NULL;
+}
+
 /*
- * Whether a TRACE_CALL or TRACE_RETURN before the block at `pc`, within the running `call`, would
- * change nothing, so that it need not be shown. It may be false even so.
+ * Whether an event before the block at `pc`, within the running `call`, is a TRACE_CALL or
+ * TRACE_RETURN that would change nothing, so that it need not be shown. It may be false even so.
  */
-bool heap_ignores_event(struct heap *heap, const struct heap_call *call, uint32_t kind,
-			const uint32_t *values, uint32_t pc);
+static ALWAYS_INLINE bool heap_ignores_event(const struct heap *heap, const struct heap_call *call,
+					     uint32_t kind, const uint32_t *values, uint32_t pc)
+{
+	const struct recorded_allocator *allocator;
+
+	if (!heap_call_is_on_stack(call))
+		return false;
+	if (kind != TRACE_CALL)
+		return kind == TRACE_RETURN && pc != call->return_address;
+	allocator = heap_cached_allocator(heap, pc);
+	return allocator && pc != call->allocator.address && allocator->role != ROLE_GIVE_BACK &&
+	       (allocator->role != ROLE_FREE ||
+		allocator_pointer(allocator, values) == call->pointer);
+}
 
 /* The call that the running code is part of, or NULL. Valid until the heap changes. */
 const struct heap_call *heap_running_call(const struct heap *heap);

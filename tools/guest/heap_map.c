@@ -48,23 +48,17 @@ static struct heap_bucket *bucket_numbered(const struct heap_map *map, uint32_t 
 	return group ? &group[number % GROUP_BUCKETS] : NULL;
 }
 
-static bool add_group(struct heap_map *map, uint32_t number)
+/* NULL if out of memory. */
+static __attribute__((noinline)) struct heap_bucket *need_bucket(struct heap_map *map,
+								 uint32_t number)
 {
+	const uint32_t group = number / GROUP_BUCKETS;
+
 	if (!map->groups)
 		map->groups = calloc(GROUPS, sizeof(struct heap_bucket *));
-	if (map->groups)
-		map->groups[number] = calloc(GROUP_BUCKETS, sizeof(struct heap_bucket));
-	return map->groups && map->groups[number];
-}
-
-/* NULL if out of memory. */
-static ALWAYS_INLINE struct heap_bucket *need_bucket(struct heap_map *map, uint32_t number)
-{
-	struct heap_bucket *bucket = bucket_numbered(map, number);
-
-	if (UNLIKELY(!bucket) && add_group(map, number / GROUP_BUCKETS))
-		return bucket_numbered(map, number);
-	return bucket;
+	if (map->groups && !map->groups[group])
+		map->groups[group] = calloc(GROUP_BUCKETS, sizeof(struct heap_bucket));
+	return bucket_numbered(map, number);
 }
 
 /* Where the address belongs in the list of its granule. */
@@ -110,40 +104,50 @@ static uint32_t end_below(const struct heap_map *map, const struct heap_bucket *
 	return end;
 }
 
-/* 0 if out of memory. */
-static uint32_t take_node(struct heap_map *map)
+/* Allocates a spare node, and the lists of a bucket. NULL if out of memory. */
+static __attribute__((noinline)) struct heap_bucket *prepare_to_add(struct heap_map *map,
+								    uint32_t number)
 {
-	uint32_t number = map->spare;
+	struct heap_bucket *bucket = need_bucket(map, number);
 
-	if (number) {
-		map->spare = node_numbered(map, number)->next;
-		return number;
+	if (!map->spare && vector_extend(&map->nodes, (size_t)map->count + 2))
+		map->spare = map->count + 1;
+	if (bucket && !bucket->lowest)
+		bucket->lowest = calloc(GRANULES, sizeof(*bucket->lowest));
+	return map->spare && bucket && bucket->lowest ? bucket : NULL;
+}
+
+static __attribute__((noinline)) bool mark_crossings(struct heap_map *map, uint32_t number)
+{
+	const struct heap_node *node = node_numbered(map, number);
+
+	for (uint32_t i = node->first >> BUCKET_BITS; i < node->last >> BUCKET_BITS; i++) {
+		struct heap_bucket *bucket = bucket_numbered(map, i);
+
+		if (UNLIKELY(!bucket) && !(bucket = need_bucket(map, i)))
+			return false;
+		bucket->crossing = number;
 	}
-	number = map->count + 1;
-	return vector_extend(&map->nodes, (size_t)number + 1) ? number : 0;
+	return true;
 }
 
 bool heap_map_add(struct heap_map *map, uint32_t first, uint32_t last, uint32_t handle)
 {
-	struct heap_bucket *bucket = need_bucket(map, last >> BUCKET_BITS);
-	uint32_t number = take_node(map), *link;
+	struct heap_bucket *bucket = bucket_numbered(map, last >> BUCKET_BITS);
+	uint32_t number, *link;
 
-	if (bucket && !bucket->lowest)
-		bucket->lowest = calloc(GRANULES, sizeof(*bucket->lowest));
-	if (!number || !bucket || !bucket->lowest)
+	if (UNLIKELY(!bucket || !bucket->lowest || !map->spare))
+		bucket = prepare_to_add(map, last >> BUCKET_BITS);
+	if (!bucket)
 		return false;
+	number = map->spare;
+	map->spare = node_numbered(map, number)->next;
+	map->count++;
 	link = link_to(map, bucket, last);
 	*node_numbered(map, number) = (struct heap_node){ first, last, handle, *link };
 	*link = number;
 	bucket->ends |= UINT64_C(1) << granule_of(last);
-	for (uint32_t i = first >> BUCKET_BITS; i < last >> BUCKET_BITS; i++) {
-		bucket = need_bucket(map, i);
-		if (!bucket)
-			return false;
-		bucket->crossing = number;
-	}
-	map->count++;
-	return true;
+	return first >> BUCKET_BITS == last >> BUCKET_BITS || mark_crossings(map, number);
 }
 
 void heap_map_remove(struct heap_map *map, uint32_t first, uint32_t last)

@@ -61,13 +61,23 @@ static void retire_at(struct guest_model *model, size_t index)
 	}
 }
 
-void model_release_stacks(struct guest_model *model, uint32_t space, struct range freed)
+static __attribute__((noinline)) void retire_within(struct guest_model *model, uint32_t space,
+						    struct range freed)
 {
 	size_t index = stacks_index(model, space, freed.start + 1);
 	const struct model_stack *stack;
 
 	while ((stack = stack_numbered(model, space, index)) && stack->high <= freed.end)
 		retire_at(model, index);
+}
+
+/* Each free comes here, and most heaps lie below all stacks. */
+void model_release_stacks(struct guest_model *model, uint32_t space, struct range freed)
+{
+	const struct model_stack *lowest = stack_numbered(model, space, 0);
+
+	if (!lowest || lowest->high <= freed.end)
+		retire_within(model, space, freed);
 }
 
 /* A search by address finds only the nearest top, so a stack that passes one is listed apart. */

@@ -7,11 +7,10 @@
 /* The loop is compiled for the usual case, for blocks with the DMMU on, and for allocators. */
 enum loop_variant { PLAIN, PAGED, IN_ALLOCATOR };
 
-static ALWAYS_INLINE uint32_t translate(const struct checker *checker,
-					const struct block_summary *summary, uint32_t address)
+static ALWAYS_INLINE uint32_t translate(const struct checker *checker, uint32_t flags,
+					uint32_t address)
 {
-	return summary->flags & BLOCK_DMMU ? address + checker->page_offsets[address >> PAGE_BITS]
-					   : address;
+	return flags & BLOCK_DMMU ? address + checker->page_offsets[address >> PAGE_BITS] : address;
 }
 
 /* After a failure part way, the slow path can repeat the earlier accesses without harm. */
@@ -23,8 +22,9 @@ static ALWAYS_INLINE bool pass_each_access(const struct checker *checker, uint8_
 
 	for (size_t i = 0; i < count; i++)
 		if (!shadow_pass_access(shadow,
-					variant == PAGED ? translate(checker, summary, raw[1 + i])
-							 : raw[1 + i],
+					variant == PAGED
+						? translate(checker, summary->flags, raw[1 + i])
+						: raw[1 + i],
 					summary->needs[i], false))
 			return false;
 	return true;
@@ -49,7 +49,8 @@ static ALWAYS_INLINE bool pass_allocator_stores(struct checker *checker, uint8_t
 	for (uint64_t left = summary->stores; left; left &= left - 1) {
 		size_t i = (size_t)__builtin_ctzll(left);
 
-		if (!pass_allocator_store(checker, shadow, translate(checker, summary, raw[1 + i]),
+		if (!pass_allocator_store(checker, shadow,
+					  translate(checker, summary->flags, raw[1 + i]),
 					  summary->needs[i]))
 			return false;
 	}
@@ -133,83 +134,107 @@ static ALWAYS_INLINE bool pass_block(struct checker *checker, uint8_t *shadow,
 	return true;
 }
 
-static ALWAYS_INLINE bool pass_path_stores(struct checker *checker, uint8_t *shadow,
-					   const struct path *path, const uint32_t *raw)
+static __attribute__((noinline)) bool
+pass_each_path_store(struct checker *checker, const struct path *path, const uint32_t *raw)
 {
-	const uint32_t count = path->store_count, logged = checker->heap.log.count;
-	uint32_t i = 0;
+	const uint32_t logged = checker->heap.log.count;
 
-	if (LIKELY(path->stores_plain_words && !checker->heap.log.is_on))
-		while (i < count && shadow_pass_allocator_word(shadow, raw[path->stores[i].offset]))
-			i++;
-	else
-		while (i < count && pass_allocator_store(checker, shadow,
-							 translate(checker, path->last,
-								   raw[path->stores[i].offset]),
-							 path->stores[i].needs))
-			i++;
-	if (UNLIKELY(i < count))
-		checker->heap.log.count = logged;
-	return i == count;
+	for (uint32_t i = 0; i < path->store_count; i++) {
+		uint32_t address = translate(checker, path->flags, raw[path->store_offsets[i]]);
+
+		if (!pass_allocator_store(checker, checker->shadow.bytes, address,
+					  path->store_needs[i])) {
+			checker->heap.log.count = logged;
+			return false;
+		}
+	}
+	return true;
 }
 
-/* Passes a whole path from the block at `raw`, and returns it; or else NULL. */
-static ALWAYS_INLINE const struct path *
-pass_path(struct checker *checker, const struct heap_call *call, struct block_summary *summary,
-	  const uint32_t *raw, const uint32_t *end, uint64_t slow_flags)
+static ALWAYS_INLINE bool pass_path_stores(struct checker *checker, const struct path *path,
+					   const uint32_t *raw)
 {
-	struct block_summary *const *by_tag = checker->summaries.current.by_tag.items;
+	const uint8_t *at = path->store_offsets, *end = at + path->store_count;
 	uint8_t *shadow = checker->shadow.bytes;
-	const struct path *path;
-	uint32_t next_pc;
 
-	if (UNLIKELY(end - raw < PATH_WORDS))
-		return NULL;
-	path = path_tree_match(&summary->paths, by_tag, raw);
-	if (!path || slow_flags & path->slow_mask)
-		return NULL;
+	static_assert(PATH_STORES % WORDS_AT_ONCE == 0, "the last group is padded");
+	if (UNLIKELY(!path->stores_plain_words || checker->heap.log.is_on))
+		return pass_each_path_store(checker, path, raw);
+	for (; at < end; at += WORDS_AT_ONCE)
+		if (!shadow_pass_allocator_words(
+			    shadow, (uint32_t[]){ raw[at[0]], raw[at[1]], raw[at[2]], raw[at[3]] }))
+			return false;
+	return true;
+}
+
+static ALWAYS_INLINE bool pass_path_events(const struct checker *checker, const struct path *path,
+					   const uint32_t *raw)
+{
 	for (uint32_t i = 0; i < path->event_count; i++) {
 		const uint32_t *event = raw + path->events[i].offset;
 
-		if (!heap_ignores_event(&checker->heap.tracker, call, event[1], event + 2,
-					path->events[i].pc))
-			return NULL;
+		if (!heap_ignores_event(&checker->heap.tracker, checker->heap.call, event[1],
+					event + 2, path->events[i].pc))
+			return false;
 	}
-	next_pc = path->effect.transfer ? next_pc_at(by_tag, raw + path->words, end) : UNKNOWN_PC;
-	if (!model_can_step(&checker->model, &path->effect, next_pc) ||
-	    !pass_path_stores(checker, shadow, path, raw))
-		return NULL;
-	step_stack(checker, shadow, &path->effect, next_pc, IN_ALLOCATOR);
-	return path;
+	return true;
 }
 
-/* Returns the first block that needs the slow path, or an event, or `end`. */
+/* Passes whole paths of the running allocator. Returns where none starts, or holds. */
+static __attribute__((noinline)) const uint32_t *
+pass_paths(struct checker *checker, const uint32_t *raw, const uint32_t *end)
+{
+	struct block_summary *const *by_tag = checker->summaries.current.by_tag.items;
+
+	while (LIKELY(end - raw >= PATH_WORDS)) {
+		struct block_summary *summary = by_tag[tag_index(*raw)];
+		const struct path *path;
+		uint32_t next_pc = UNKNOWN_PC;
+
+		if (summary->slow_mask & SLOW_ALWAYS)
+			break;
+		path = path_tree_match(&summary->paths, by_tag, raw, checker->cores.count <= 1);
+		if (UNLIKELY(!path || checker->slow_flags & path->slow_mask ||
+			     !pass_path_events(checker, path, raw)))
+			break;
+		if (path->effect.transfer)
+			next_pc = next_pc_at(by_tag, raw + path->words, end);
+		if (UNLIKELY(!model_can_step(&checker->model, &path->effect, next_pc) ||
+			     !pass_path_stores(checker, path, raw)))
+			break;
+		step_stack(checker, checker->shadow.bytes, &path->effect, next_pc, IN_ALLOCATOR);
+		checker->slow_flags &= path->kept_flags;
+		checker->last_pc = path->last_pc;
+		checker->flags = path->flags;
+		raw += path->words;
+		if (raw_is_event(raw))
+			break;
+	}
+	return raw;
+}
+
+/*
+ * Returns the first block that needs the slow path, or an event, or `end`. In an allocator it
+ * passes one block at most, since a path may start at the next.
+ */
 static ALWAYS_INLINE const uint32_t *pass_blocks(struct checker *checker, const uint32_t *raw,
 						 const uint32_t *end, enum loop_variant variant)
 {
 	struct block_summary *const *by_tag = checker->summaries.current.by_tag.items;
 	const struct block_summary *last = NULL;
 	uint8_t *shadow = checker->shadow.bytes;
-	uint64_t served = (variant == IN_ALLOCATOR ? SLOW_ALLOCATOR : 0) |
-			  (variant == PLAIN ? 0 : SLOW_PAGING);
+	uint64_t served = variant == IN_ALLOCATOR ? SERVED_IN_ALLOCATOR
+			  : variant == PAGED	  ? SLOW_PAGING
+						  : 0;
 	uint64_t slow_flags = checker->slow_flags & ~served;
 
 	while (raw < end) {
 		struct block_summary *summary = by_tag[tag_index(*raw)];
 		const struct block_effect *effect = &summary->effect;
 		size_t length = tag_length(*raw);
-		const struct path *path;
 
 		if (UNLIKELY(slow_flags & summary->slow_mask))
 			break;
-
-		if (variant == IN_ALLOCATOR && (path = pass_path(checker, checker->heap.call,
-								 summary, raw, end, slow_flags))) {
-			raw += path->words;
-			slow_flags &= path->kept_flags;
-			last = path->last;
-			continue;
-		}
 
 		/*
 		 * The commonest blocks have their own branches, so that the host can start on the
@@ -227,6 +252,8 @@ static ALWAYS_INLINE const uint32_t *pass_blocks(struct checker *checker, const 
 		}
 		slow_flags &= summary->kept_flags;
 		last = summary;
+		if (variant == IN_ALLOCATOR)
+			break;
 	}
 	checker->slow_flags &= slow_flags | served;
 	if (last) {
@@ -249,9 +276,23 @@ pass_paged_blocks(struct checker *checker, const uint32_t *raw, const uint32_t *
 }
 
 static __attribute__((noinline)) const uint32_t *
-pass_allocator_blocks(struct checker *checker, const uint32_t *raw, const uint32_t *end)
+pass_allocator_block(struct checker *checker, const uint32_t *raw, const uint32_t *end)
 {
 	return pass_blocks(checker, raw, end, IN_ALLOCATOR);
+}
+
+static ALWAYS_INLINE const uint32_t *pass_allocator_blocks(struct checker *checker,
+							   const uint32_t *raw, const uint32_t *end)
+{
+	for (;;) {
+		const uint32_t *stop = pass_paths(checker, raw, end);
+
+		if (LIKELY(stop >= end || raw_is_event(stop)))
+			return stop;
+		raw = pass_allocator_block(checker, stop, end);
+		if (raw == stop)
+			return raw;
+	}
 }
 
 /* The summary of the ordinary block after an allocator's call or return at `raw`; or else NULL. */
@@ -280,18 +321,20 @@ pass_allocator_calls(struct checker *checker, const uint32_t *raw, const uint32_
 	    checker->cores.count > 1 || heap->news.seen)
 		return raw;
 	while ((summary = block_after_event(checker, raw, end))) {
+		const struct heap_call *call;
+
 		checker->flags = summary->flags;
 		checker->pc = summary->pc;
-		set_allocator_call(checker, raw[1] == TRACE_CALL
-						    ? heap_see_call(heap, summary->pc, raw + 2)
-						    : heap_see_return(heap, summary->pc, raw[2]));
+		call = raw[1] == TRACE_CALL ? heap_see_call(heap, summary->pc, raw + 2)
+					    : heap_see_return(heap, summary->pc, raw[2]);
 		raw += RAW_EVENT_WORDS;
-		checker->out_of_memory |= heap->out_of_memory;
-		if (UNLIKELY(checker->out_of_memory || checker->pause.state))
+		set_allocator_call(checker, call);
+		if (UNLIKELY(heap->out_of_memory || checker->out_of_memory || checker->pause.state))
 			break;
-		raw = checker->heap.call ? pass_blocks(checker, raw, end, IN_ALLOCATOR)
-					 : pass_blocks(checker, raw, end, PLAIN);
+		raw = call ? pass_allocator_blocks(checker, raw, end)
+			   : pass_blocks(checker, raw, end, PLAIN);
 	}
+	checker->out_of_memory |= heap->out_of_memory;
 	return raw;
 }
 

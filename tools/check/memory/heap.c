@@ -14,7 +14,8 @@ static struct range physical_range(const struct checked_block *block)
 }
 
 /* The variable, section or memory that the heap lies in, by physical address. */
-static struct range arena_around(struct checker *checker, uint32_t address, uint32_t physical)
+static __attribute__((noinline)) struct range arena_around(struct checker *checker,
+							   uint32_t address, uint32_t physical)
 {
 	const struct linked_section *section = shadow_section_at(&checker->shadow, address);
 	struct stack_variable variable;
@@ -68,13 +69,26 @@ static bool guard_margin(uint8_t *state)
 	return true;
 }
 
-/* Whether guard_margin would change none of these eight states, as around a reused block. */
-static bool is_guarded(const uint8_t *states)
+/* Sets the top bit of each of eight states that has a guard. */
+static uint64_t guards_at(const uint8_t *states)
 {
 	uint64_t word = load_le64(states);
 
 	static_assert(SHADOW_GUARD == 0xe0 && GUARD_NONE == 0, "a guard is in the top three bits");
-	return !(~(word | word << 1 | word << 2) & UINT64_C(0x8080808080808080));
+	return word | word << 1 | word << 2;
+}
+
+/*
+ * Whether guard_margins would change nothing, as around a reused block. A state with a guard has
+ * been classified, and so has all between two that are less than a chunk apart.
+ */
+static bool has_margins(const uint8_t *states, struct range block)
+{
+	static_assert(MARGIN_BEFORE == 8 && MARGIN_AFTER == 16, "guards_at takes eight states");
+	return block.start >= MARGIN_BEFORE && range_size(block) < CHUNK_BYTES &&
+	       !(~(guards_at(states + block.start - 8) & guards_at(states + block.end) &
+		   guards_at(states + block.end + 8)) &
+		 UINT64_C(0x8080808080808080));
 }
 
 /*
@@ -92,23 +106,36 @@ static struct range room_for_margins(const struct heap_checker *heap, const stru
 			       min_u64(heap->arena.end, block.end + header) };
 }
 
-static void mark_live(struct checker *checker, struct range block, struct range arena)
+static __attribute__((noinline)) void
+guard_margins(struct checker *checker, const struct heap_call *call, struct range block)
 {
+	struct range arena = room_for_margins(&checker->heap, call, block);
 	uint64_t start = max_u64(arena.start + MARGIN_BEFORE, block.start) - MARGIN_BEFORE;
 	uint64_t end = max_u64(min_u64(arena.end, block.end + MARGIN_AFTER), block.end);
 	uint8_t *states = checker->shadow.bytes;
 
-	static_assert(MARGIN_BEFORE == 8 && MARGIN_AFTER == 16, "is_guarded takes eight states");
 	start = min_u64(start, block.start);
 	shadow_at(&checker->shadow, (uint32_t)start, end - start);
-	if (end - block.end < MARGIN_AFTER || !is_guarded(states + block.end) ||
-	    !is_guarded(states + block.end + 8))
-		for (uint64_t at = block.end; at < end && guard_margin(&states[at]);)
-			at++;
-	if (block.start - start < MARGIN_BEFORE || !is_guarded(states + start))
-		for (uint64_t at = block.start; at > start && guard_margin(&states[at - 1]);)
-			at--;
-	shadow_fill(states + block.start, NEW_BLOCK_STATE, block.end - block.start);
+	for (uint64_t at = block.end; at < end && guard_margin(&states[at]);)
+		at++;
+	for (uint64_t at = block.start; at > start && guard_margin(&states[at - 1]);)
+		at--;
+}
+
+/* shadow_fill with fewer branches, since the host cannot predict the sizes of heap blocks. */
+static ALWAYS_INLINE void fill_block(uint8_t *states, uint8_t state, size_t size)
+{
+	const size_t last = size - 16, step = min_u64(last / 6, 16);
+
+	if (size < 16 || size > 128) {
+		shadow_fill(states, state, size);
+		return;
+	}
+#pragma GCC unroll 4
+	for (size_t i = 0; i < 4; i++) {
+		memset(states + i * step, state, 16);
+		memset(states + last - i * step, state, 16);
+	}
 }
 
 /* Keeps the block for reports. NULL if out of memory. */
@@ -142,11 +169,12 @@ static void mark_freed(struct checker *checker, struct checked_block *block)
 		freed->freed.depth = stacks_site(checker, checker->pc, freed->freed.pcs);
 	}
 	/* A task that frees its own stack runs on it a little longer, so that stays accessible. */
-	shadow_fill(checker->shadow.bytes + block->physical_address,
-		    is_own_stack ? SHADOW_OPEN : GUARD_FREED, block->size);
+	fill_block(checker->shadow.bytes + block->physical_address,
+		   is_own_stack ? SHADOW_OPEN : GUARD_FREED, block->size);
 }
 
-static void see_unknown_pointer(struct checker *checker, const struct heap_call *call)
+static __attribute__((noinline)) void see_unknown_pointer(struct checker *checker,
+							  const struct heap_call *call)
 {
 	uint32_t number = checker->shadow.buckets[call->pointer / BUCKET_BYTES];
 	const struct freed_block *freed = number ? &checker->heap.freed.items[number - 1] : NULL;
@@ -159,7 +187,8 @@ static void see_unknown_pointer(struct checker *checker, const struct heap_call 
 }
 
 /* The allocator may give the old block to another task before it returns, so that is freed now. */
-static void begin_reallocation(struct checker *checker, struct checked_block *block)
+static __attribute__((noinline)) void begin_reallocation(struct checker *checker,
+							 struct checked_block *block)
 {
 	uint8_t *states = malloc(block->size + 1ULL);
 
@@ -228,6 +257,7 @@ static void add_block(struct checker *checker, const struct heap_call *call, uin
 	const struct heap_block *tracked = heap_block(&heap->tracker, handle);
 	struct checked_block *block = &heap->blocks.items[handle];
 	uint8_t *states;
+	bool is_filled;
 
 	block->is_live = place(checker, tracked, &block->physical_address);
 	heap->has_unseen_blocks |= !block->is_live;
@@ -237,12 +267,12 @@ static void add_block(struct checker *checker, const struct heap_call *call, uin
 	block->size = tracked->size;
 	block->serial = ++heap->allocations;
 	block->allocated.depth = stacks_returned_site(checker, call, block->allocated.pcs);
-	mark_live(checker, physical_range(block),
-		  room_for_margins(heap, call, physical_range(block)));
+	if (!has_margins(checker->shadow.bytes, physical_range(block)))
+		guard_margins(checker, call, physical_range(block));
 	states = checker->shadow.bytes + block->physical_address;
-	if (has_filled(heap, call, block))
-		memset(states, GUARD_OWNED | SHADOW_OPEN, block->size);
-	else if (heap->moved.states)
+	is_filled = has_filled(heap, call, block);
+	fill_block(states, is_filled ? GUARD_OWNED | SHADOW_OPEN : NEW_BLOCK_STATE, block->size);
+	if (!is_filled && heap->moved.states)
 		memcpy(states, heap->moved.states, min_u64(heap->moved.size, block->size));
 }
 
@@ -266,10 +296,9 @@ static void enlarge(struct checker *checker, struct checked_block *block, uint32
 	block->size = size;
 }
 
-__attribute__((flatten)) static void on_returned(void *self, const struct heap_call *call,
-						 uint32_t handle, uint32_t result)
+static __attribute__((flatten, noinline)) void
+see_result(struct checker *checker, const struct heap_call *call, uint32_t handle, uint32_t result)
 {
-	struct checker *checker = self;
 	struct heap_checker *heap = &checker->heap;
 	enum allocator_role role = call->allocator.role;
 
@@ -288,6 +317,12 @@ __attribute__((flatten)) static void on_returned(void *self, const struct heap_c
 	if (heap->moved.states)
 		free(heap->moved.states);
 	heap->moved.states = NULL;
+}
+
+static void on_returned(void *self, const struct heap_call *call, uint32_t handle, uint32_t result)
+{
+	if (call->allocator.role != ROLE_FREE)
+		see_result(self, call, handle, result);
 }
 
 static void on_given_back(void *self, uint32_t address, uint32_t size)

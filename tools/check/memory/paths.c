@@ -4,6 +4,8 @@
 
 enum { PATH_BLOCKS = 64, TREE_PATHS = 128 };
 
+static_assert(PATH_WORDS <= UINT8_MAX + 1, "an offset takes one byte");
+
 /* The blocks that follow one another in the raw trace. */
 struct walk {
 	struct path_step steps[PATH_BLOCKS + PATH_EVENTS + 1];
@@ -39,15 +41,17 @@ static bool add_block(struct path *path, const struct block_summary *summary, si
 			return false;
 		path->stores_plain_words &= summary->needs[i] == EVERY_BYTE * SHADOW_OPEN &&
 					    !(summary->flags & BLOCK_DMMU);
-		path->stores[path->store_count].offset = path->words + 1 + i;
-		path->stores[path->store_count++].needs = summary->needs[i];
+		memset(path->store_offsets + path->store_count, (int)(path->words + 1 + i),
+		       PATH_STORES - path->store_count);
+		path->store_needs[path->store_count++] = summary->needs[i];
 	}
 	if (effect->matters)
 		add_effect(&path->effect, effect);
-	path->slow_mask |= summary->slow_mask & path->kept_flags;
+	path->slow_mask |= summary->slow_mask & path->kept_flags & ~SERVED_IN_ALLOCATOR;
 	path->kept_flags &= summary->kept_flags;
 	path->words += (uint16_t)length;
-	path->last = summary;
+	path->last_pc = summary->last_pc;
+	path->flags = summary->flags;
 	return true;
 }
 
@@ -66,7 +70,9 @@ static const struct block_summary *add_step(struct walk *walk, struct block_summ
 	const struct block_summary *summary = by_tag[tag_index(raw[offset])];
 
 	walk->steps[walk->count++] =
-		(struct path_step){ summary, (uint16_t)offset, .kind = STEP_BLOCK };
+		raw_is_event(raw + offset)
+			? (struct path_step){ .offset = (uint8_t)offset, .tag = raw[offset] }
+			: (struct path_step){ .offset = (uint8_t)offset, .summary = summary };
 	return summary;
 }
 
@@ -80,8 +86,7 @@ static const struct block_summary *look_ahead(struct walk *walk, struct path *pa
 	if (path->event_count == PATH_EVENTS || path->words + RAW_EVENT_WORDS >= PATH_WORDS ||
 	    !is_call_or_return(raw + path->words))
 		return add_step(walk, by_tag, raw, path->words);
-	walk->steps[walk->count++] =
-		(struct path_step){ .offset = path->words, .kind = STEP_EVENT };
+	add_step(walk, by_tag, raw, path->words);
 	next = add_step(walk, by_tag, raw, path->words + RAW_EVENT_WORDS);
 	path->events[path->event_count].offset = path->words;
 	path->events[path->event_count++].pc = next->pc;
@@ -126,13 +131,21 @@ void path_tree_free(struct path_tree *tree)
 	vector_free(&tree->paths);
 }
 
+void path_tree_forget_tags(struct path_tree *tree)
+{
+	for (size_t i = 0; tree->has_tags && i < tree->steps.count; i++)
+		if (tree->steps.items[i].summary)
+			tree->steps.items[i].tag = 0;
+	tree->has_tags = false;
+}
+
 void path_tree_learn(struct path_tree *tree, struct block_summary *const *by_tag,
 		     const uint32_t *raw, size_t failed)
 {
 	const size_t start = tree->steps.count;
 	struct walk walk = { .path.slow_mask = SLOW_ALWAYS };
 	const struct path_step *last;
-	uint32_t first = 0;
+	uint32_t first = 1; /* the tree's own block needs no test */
 
 	if (tree->paths.count == TREE_PATHS) {
 		if (!++tree->misses)
@@ -143,12 +156,16 @@ void path_tree_learn(struct path_tree *tree, struct block_summary *const *by_tag
 
 	/* A block that has no summary yet will have one the next time. */
 	last = &walk.steps[walk.count - 1];
-	if (last->summary->pc == UNKNOWN_PC && !raw_is_event(raw + last->offset))
+	if (last->summary && last->summary->pc == UNKNOWN_PC)
 		return;
 	while (start && first < walk.count &&
 	       walk.steps[first].offset != tree->steps.items[failed].offset)
 		first++;
-	if (first == walk.count || !vector_reserve(&tree->steps, start + walk.count - first + 1) ||
+
+	/* The walk stops short of the failed step at an event that the tree takes for a call. */
+	if (start && first == walk.count)
+		return;
+	if (!vector_reserve(&tree->steps, start + walk.count - first + 1) ||
 	    !vector_push(&tree->paths, walk.path)) {
 		path_tree_free(tree);
 		return;
@@ -156,6 +173,7 @@ void path_tree_learn(struct path_tree *tree, struct block_summary *const *by_tag
 	for (uint32_t i = first; i < walk.count; i++)
 		tree->steps.items[tree->steps.count++] = walk.steps[i];
 	tree->steps.items[tree->steps.count++] =
-		(struct path_step){ .kind = STEP_END, .path = (uint16_t)(tree->paths.count - 1) };
-	tree->steps.items[failed].otherwise = (uint16_t)start;
+		(struct path_step){ .ends_path = true, .path = (uint16_t)(tree->paths.count - 1) };
+	if (start)
+		tree->steps.items[failed].otherwise = (uint16_t)start;
 }

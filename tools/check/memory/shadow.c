@@ -1,12 +1,9 @@
-/* Memory is classified, or given its power-on state, CHUNK_BYTES at a time when first needed. */
 #include "tools/check/memory/shadow.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 
 #include "tools/machine/machine.h"
-
-enum { CHUNK_BYTES = 1 << 12 };
 
 /* The states are padded so that a word can be read at the last address. The buckets follow. */
 #define STATE_BYTES (((size_t)1 << 32) + CHUNK_BYTES)

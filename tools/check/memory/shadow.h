@@ -59,7 +59,8 @@ enum low_memory {
 	LOW_MEMORY_FREE,    /* RAM that holds no part of it, as for a boot loader */
 };
 
-enum { BUCKET_BYTES = 8 };
+/* Memory is classified, or given its power-on state, CHUNK_BYTES at a time when first needed. */
+enum { CHUNK_BYTES = 1 << 12, BUCKET_BYTES = 8 };
 
 struct machine;
 
@@ -168,16 +169,29 @@ static ALWAYS_INLINE bool shadow_pass_access(uint8_t *shadow, uint32_t address, 
 	return true;
 }
 
-/* shadow_pass_access for an allocator's store of a word. */
-static ALWAYS_INLINE bool shadow_pass_allocator_word(uint8_t *shadow, uint32_t address)
-{
-	uint32_t states = load_le32(shadow + address);
-	uint32_t off_heap = bytes_off_heap(states);
+enum { WORDS_AT_ONCE = 4 };
 
-	if (UNLIKELY(~(states / SHADOW_WRITABLE | off_heap) & EVERY_BYTE))
+/* shadow_pass_access for an allocator's stores of these aligned words, which need not differ. */
+static ALWAYS_INLINE bool shadow_pass_allocator_words(uint8_t *shadow,
+						      const uint32_t addresses[WORDS_AT_ONCE])
+{
+	typedef uint32_t words __attribute__((vector_size(4 * WORDS_AT_ONCE)));
+	typedef uint8_t bytes __attribute__((vector_size(sizeof(words))));
+	typedef uint64_t halves __attribute__((vector_size(sizeof(words))));
+	const bytes states =
+		(bytes)(words){ load_le32(shadow + addresses[0]), load_le32(shadow + addresses[1]),
+				load_le32(shadow + addresses[2]),
+				load_le32(shadow + addresses[3]) };
+	const bytes off_heap = (bytes)(states >= GUARD_FREED);
+	const halves refused = (halves)(~(states | off_heap) & SHADOW_WRITABLE);
+	const words after =
+		(words)(states | (off_heap & UNDEFINED_RESERVED) | (~off_heap & SHADOW_READABLE));
+
+	if (UNLIKELY(refused[0] | refused[1]))
 		return false;
-	store_le32(shadow + address,
-		   states | (EVERY_BYTE + off_heap * (UNDEFINED_RESERVED - SHADOW_READABLE)));
+#pragma GCC unroll 4
+	for (size_t i = 0; i < WORDS_AT_ONCE; i++)
+		store_le32(shadow + addresses[i], after[i]);
 	return true;
 }
 

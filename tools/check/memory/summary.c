@@ -136,8 +136,12 @@ const struct block_summary *summaries_bind(struct summaries *summaries, uint32_t
 
 static void unbind(struct bindings *bindings, struct block_summary *unknown)
 {
-	for (size_t i = 0; i < bindings->bound.count; i++)
-		bindings->by_tag.items[bindings->bound.items[i]] = unknown;
+	for (size_t i = 0; i < bindings->bound.count; i++) {
+		struct block_summary **summary = &bindings->by_tag.items[bindings->bound.items[i]];
+
+		path_tree_forget_tags(&(*summary)->paths);
+		*summary = unknown;
+	}
 	bindings->bound.count = 0;
 }
 

@@ -23,6 +23,9 @@ enum { TAINTED_REGISTERS = FLAG_REGISTER + 1 };
 #define SLOW_PAGING ((uint64_t)1 << 34)	   /* always set, for blocks with the DMMU on */
 #define SLOW_ALWAYS ((uint64_t)1 << 35)	   /* always set */
 
+/* The flags that the inner loop for allocators deals with itself. */
+#define SERVED_IN_ALLOCATOR (SLOW_ALLOCATOR | SLOW_PAGING)
+
 /* An instruction, with what the slow path would otherwise work out each time. */
 struct checked_insn {
 	uint64_t sources, targets; /* of taint */
