@@ -289,16 +289,16 @@ static void random_programs_end_alike(void **state)
 		check_coverage(&coverage);
 }
 
-static void crowded_caches_end_alike(void **state)
+/* Each seed tries one variant, most often the translator. */
+static void check_scenarios(struct scenario (*make_scenario)(uint64_t seed))
 {
 	uint64_t first = seeded_setting("ORRERY_FIRST_SEED", 1);
 	uint64_t count = seeded_setting("ORRERY_SEEDS", DEFAULT_SEEDS);
 	struct coverage coverage = { 0 };
 	struct reference reference = { .coverage = &coverage };
 
-	(void)state;
 	for (uint64_t seed = first; seed < first + count; seed++) {
-		struct scenario scenario = crowded_scenario(seed);
+		struct scenario scenario = make_scenario(seed);
 		const struct variant *variant =
 			&variants[seed % 8 < ARRAY_LENGTH(variants) ? seed % 8 : 0];
 
@@ -306,6 +306,18 @@ static void crowded_caches_end_alike(void **state)
 		check_variant(&reference, variant);
 		rig_destroy(reference.rig);
 	}
+}
+
+static void crowded_caches_end_alike(void **state)
+{
+	(void)state;
+	check_scenarios(crowded_scenario);
+}
+
+static void groups_of_accesses_end_alike(void **state)
+{
+	(void)state;
+	check_scenarios(grouping_scenario);
 }
 
 static bool have_same_answer(const struct rig *a, const struct rig *b)
@@ -449,6 +461,7 @@ int main(void)
 		cmocka_unit_test(x86_64_hosts_translate),
 		cmocka_unit_test(random_programs_end_alike),
 		cmocka_unit_test(crowded_caches_end_alike),
+		cmocka_unit_test(groups_of_accesses_end_alike),
 		cmocka_unit_test(p6_stops_are_exact_and_change_nothing),
 		cmocka_unit_test(p10_a_tick_on_any_cycle_leaves_the_answer_alone),
 	};

@@ -70,6 +70,7 @@ void probe_float_flags(struct author *a);
 void probe_memory_edge(struct author *a);
 void probe_cache_views(struct author *a);
 void probe_group(struct author *a);
+void probe_mixed_group(struct author *a);
 void probe_return(struct author *a);
 
 #endif

@@ -155,6 +155,38 @@ void probe_group(struct author *a)
 	write_keep(a);
 }
 
+/*
+ * Loads and stores of all widths around a memory's start or end, or the code that follows. The base
+ * changes from turn to turn, and may lie far from them, or be misaligned.
+ */
+void probe_mixed_group(struct author *a)
+{
+	static const enum opcode rows[] = { OP_lwz, OP_lhs, OP_lbz, OP_sw,
+					    OP_sw,  OP_sw,  OP_sh,  OP_sb };
+	const struct region *part = &a->scenario->parts[below(a, PART_DEVICE)];
+	const uint32_t edges[] = { part->base, part->base + (uint32_t)part->size, a->out.at + 0x30,
+				   DATA_START + 0x100 };
+	const uint32_t distance = one_in(a, 2) ? 0 : below(a, 0x800) - 0x400;
+	const uint32_t reach = one_in(a, 3) ? 0x100 : 0x10;
+	const uint32_t first = -below(a, 2 * reach);
+	const uint32_t base = any_destination(a);
+	uint32_t reg = base;
+
+	while (reg == base)
+		reg = any_destination(a);
+	put_immediate(&a->out, OP_andi, base, a->counters[0], one_in(a, 4) ? 0xf : 0xc);
+	put_constant(&a->out, reg, SEEDED_PICK(&a->random, edges) - distance);
+	put_insn(&a->out, OP_add, base, base, reg, 0);
+	for (uint32_t left = 2 + below(a, 4); left; left--) {
+		const enum opcode row = SEEDED_PICK(&a->random, rows);
+		const uint32_t width = insn_table[row].variant & ~DATUM_SIGNED;
+		const uint32_t offset = (first + below(a, reach)) & (one_in(a, 16) ? ~0U : -width);
+
+		put_insn(&a->out, row, one_in(a, 16) ? base : reg, base, reg, distance + offset);
+	}
+	write_keep(a);
+}
+
 /* ESR drops the bits that SR lacks, and l.rfe may stand in a delay slot. */
 void probe_return(struct author *a)
 {

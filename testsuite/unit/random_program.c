@@ -7,6 +7,8 @@
 /* So that each stretch of code fits its room. */
 enum { SEGMENT_PIECES = 32, ROUTINE_PIECES = 8, ROUTINE_ROOM = 0x800 };
 
+enum { JUMP_REACH = 1 << 27 };
+
 static void write_pieces(struct author *a, uint32_t count);
 
 uint32_t any_source(struct author *a)
@@ -245,7 +247,7 @@ static void write_call(struct author *a)
 	if (a->in_routine)
 		return;
 	a->reserved |= 1U << LINK_REGISTER;
-	if (routine >> 31 || one_in(a, 3)) {
+	if (routine >= JUMP_REACH || one_in(a, 3)) {
 		write_indirect(a, OP_jalr, routine, SEEDED_PICK(&a->random, a->routines));
 	} else {
 		put_jump(&a->out, OP_jal, routine);
@@ -299,6 +301,8 @@ static void write_pieces(struct author *a, uint32_t count)
 		a->pieces_left--;
 		if (a->scenario->crowds_caches && one_in(a, 2))
 			write_crowding_piece(a);
+		else if (a->scenario->groups_accesses && !a->in_routine && one_in(a, 3))
+			(one_in(a, 4) ? probe_group : probe_mixed_group)(a);
 		else
 			pieces[i].write(a);
 	}

@@ -233,3 +233,41 @@ struct scenario crowded_scenario(uint64_t seed)
 	scenario.crowds_caches = true;
 	return scenario;
 }
+
+/* The largest RAM may have any size, end at 2 GiB or 4 GiB, or ignore writes. */
+static void move_parts(struct seeded *random, struct region *parts)
+{
+	struct region *second = &parts[PART_SECOND];
+	const uint32_t size = (uint32_t)second->size;
+	const uint32_t bases[] = { LOW_SIZE, 0x100000, 0x80002000, -size };
+
+	second->base = SEEDED_PICK(random, bases);
+	second->write_protected = seeded_one_in(random, 8);
+	if (second->base != LOW_SIZE && coin(random))
+		parts[PART_LOW].size += 4 * seeded_below(random, 0x100);
+	if (seeded_one_in(random, 4))
+		parts[PART_ROM].base =
+			(uint32_t)parts[PART_LOW].size + (second->base == LOW_SIZE) * size;
+	if (seeded_one_in(random, 6)) {
+		parts[PART_UNCACHED].base = 0xa0000000;
+		second->base = 0x80000000 - (coin(random) ? size : size - 0x400);
+	}
+}
+
+struct scenario grouping_scenario(uint64_t seed)
+{
+	struct scenario scenario = random_scenario(seed, false);
+	struct hierarchy_config *hierarchy = &scenario.config.timing.hierarchy;
+	struct seeded random = { ~seed };
+
+	move_parts(&random, scenario.parts);
+	if (hierarchy->base)
+		hierarchy->base = scenario.parts[PART_SECOND].base;
+	else if (hierarchy->size)
+		hierarchy->size = scenario.parts[PART_LOW].size;
+	if (coin(&random))
+		scenario.config.timing = (struct timing_config){ .model = MODEL_OFF };
+	scenario.sr &= ~(SR_DME | SR_IME);
+	scenario.groups_accesses = true;
+	return scenario;
+}

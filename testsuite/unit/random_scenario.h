@@ -46,7 +46,8 @@ struct scenario {
 	uint32_t device_wait; /* bounds the time between the device's interrupts */
 	uint32_t sr;	      /* at each entry of the program */
 	bool observes_branches;
-	bool crowds_caches; /* see crowded_scenario */
+	bool crowds_caches;   /* see crowded_scenario */
+	bool groups_accesses; /* see grouping_scenario */
 	struct cpu_config config;
 	struct region parts[PART_COUNT];
 };
@@ -60,6 +61,9 @@ struct scenario random_scenario(uint64_t seed, bool calm);
 
 /* A scenario whose caches have few sets, and whose accesses come close upon each other. */
 struct scenario crowded_scenario(uint64_t seed);
+
+/* A scenario with the MMUs off, an unusual map, and many accesses through one register. */
+struct scenario grouping_scenario(uint64_t seed);
 
 /* Fill the open bus. The first writes the reset code, the handlers and their tables. */
 void random_kernel(const struct scenario *scenario, struct bus *bus);
