@@ -79,10 +79,11 @@ uint32_t count_accesses(const struct insn *insns, uint32_t count);
 /* Whether this l.mtspr writes to a TLB, provided that rA adds only an index to the SPR's number. */
 bool insn_writes_tlb(const struct insn *insn);
 
-/* Whether the register describes the core. */
+/* Whether the register describes the core for good. DCFGR changes with debug_unit_attach. */
 static inline bool spr_is_constant(uint32_t number)
 {
-	return number <= SPR_AVR || number == SPR_COREID || number == SPR_NUMCORES;
+	return (number <= SPR_AVR && number != SPR_DCFGR) || number == SPR_COREID ||
+	       number == SPR_NUMCORES;
 }
 
 static inline bool insn_reads_timer(const struct insn *insn)

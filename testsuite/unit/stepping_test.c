@@ -1,4 +1,5 @@
 /* What must not send a guest through cpu_step, told by counts. Its results must be the same. */
+#include "cpu/core/debug_unit.h"
 #include "cpu/isa/spr.h"
 #include "testsuite/unit/debugger_rig.h"
 #include "testsuite/unit/guest_writer.h"
@@ -178,6 +179,36 @@ static void only_the_access_of_a_tlb_miss_is_stepped(void **state)
 						       "section dmmu enabled = 1 nsets = 16 end" });
 }
 
+static void read_dcfgr_in_a_loop(struct debugger_rig *rig)
+{
+	enum { LOOP = 0x60000, HALF = PASSES * PASS_INSNS / 2 };
+	struct results *results = rig->context;
+	struct cpu *cpu = rig->machine->cpu;
+	struct guest_writer out = { &rig->machine->bus, LOOP };
+	uint32_t sum;
+
+	put_immediate(&out, OP_mfspr, 4, 0, SPR_DCFGR);
+	put_insn(&out, OP_add, 5, 5, 4, 0);
+	put_jump(&out, OP_j, LOOP);
+	put_immediate(&out, OP_addi, 3, 3, 1);
+	debugger_set_gpr(rig->debugger, 5, 0);
+	debugger_set_pc(rig->debugger, LOOP);
+	debugger_rig_go_to(rig, HALF);
+	assert_int_equal(cpu_gpr(cpu, 5), 0);
+	debug_unit_attach(cpu);
+	debugger_rig_go_to(rig, 2 * (uint64_t)HALF);
+	sum = HALF / 4 * cpu_spr(cpu, SPR_DCFGR);
+	assert_int_not_equal(sum, 0);
+	assert_int_equal(cpu_gpr(cpu, 5), sum);
+	results->stepped = cpu_stepped_instructions(cpu);
+}
+
+static void translated_code_sees_a_debug_unit_that_comes_later(void **state)
+{
+	(void)state;
+	compare_engines((struct debugger_rig){ .body = read_dcfgr_in_a_loop });
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -185,6 +216,7 @@ int main(void)
 		cmocka_unit_test(a_counted_guest_stays_in_translated_code),
 		cmocka_unit_test(the_rest_of_a_watched_page_is_reached_from_translated_code),
 		cmocka_unit_test(only_the_access_of_a_tlb_miss_is_stepped),
+		cmocka_unit_test(translated_code_sees_a_debug_unit_that_comes_later),
 	};
 
 	return cmocka_run_group_tests(tests, debugger_rig_set_up, debugger_rig_tear_down);
