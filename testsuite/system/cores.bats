@@ -132,6 +132,27 @@ stuck() {
 	resumes_alike 6 4 /dev/null -f "$CORES/board.cfg" --cores=3 --set=bus.arbiter=litex --set=l2.enabled=1 locks.elf
 }
 
+@test "an exception is listed with the cycle of its own core, however that ran" {
+	assemble astray.elf <<-'END'
+		.org 0x100
+		l.ori r3,r0,1000
+		1: l.sfnei r3,1
+		l.bf 1b
+		l.addi r3,r3,-1
+		l.movhi r4,0x4000
+		l.jr r4
+		l.nop
+		.org 0x200
+		2: l.j 2b
+		l.addi r3,r3,1
+	END
+	for way in --engine=translator --engine=interpreter "${STEPPED[*]}"; do
+		read -ra options <<<"$way"
+		run -123 virt --cores=2 --timing=off --max-cycles=5000 "${options[@]}" astray.elf
+		[[ $output == *'last exceptions'*' 3005 0x40000000 0x200 '* ]]
+	done
+}
+
 @test "cores that share a bus wait for it, and find each other's lines in the L2" {
 	timed --cores=1 --set=bus.arbiter=litex --set=l2.enabled=1 --stats=one.json phases.elf
 	timed --cores=2 --set=bus.arbiter=litex --set=l2.enabled=1 --stats=two.json phases.elf

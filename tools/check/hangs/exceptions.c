@@ -125,9 +125,12 @@ static void watch_storm(struct exceptions *exceptions, const struct machine *mac
 void exceptions_enter(struct exceptions *exceptions, const struct machine *machine,
 		      const struct exception_entry *entry, const uint32_t *gpr)
 {
-	add_recent(exceptions, entry, machine->clock.now);
+	/* Among several cores, how far the machine's clock lags depends on the engine. */
+	const uint64_t cycle = cpu_core_cycles(machine->cpu);
+
+	add_recent(exceptions, entry, cycle);
 	watch_storm(exceptions, machine, entry, gpr);
-	open_handler(exceptions, entry, gpr, machine->clock.now);
+	open_handler(exceptions, entry, gpr, cycle);
 	exceptions->returned_at = NEVER;
 }
 
