@@ -96,8 +96,7 @@ bool look_up_fetch(struct cpu *cpu, uint32_t *mapping)
 	return fetch_is_direct(cpu, cpu->pc, mapping);
 }
 
-/* With one way, a search leaves the guest's TLB as it is. The engines need not stop for this one.
- */
+/* Only with one way does a search leave the TLB's ages alone, so that it may come early. */
 void access_resume_after_miss(struct cpu *cpu, enum vector vector)
 {
 	if (vector == VECTOR_DTLB_MISS && cpu->flags & BLOCK_DMMU && cpu->dmmu.config.ways == 1)

@@ -14,7 +14,7 @@ bool access_fetch(struct cpu *cpu, struct attempt *attempt);
 /* fetch_is_direct for the next instruction, after the TLB search that its fetch would make. */
 bool look_up_fetch(struct cpu *cpu, uint32_t *mapping);
 
-/* After the handler of a TLB miss: makes the search with which the instruction will begin again. */
+/* After a TLB miss's handler: fills the soft TLB, so that the retry need not be stepped. */
 void access_resume_after_miss(struct cpu *cpu, enum vector vector);
 
 /* Runs a READ, WRITE or ATOMIC instruction. */

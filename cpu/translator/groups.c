@@ -54,6 +54,7 @@ static bool join(struct access_group *group, const struct insn *insn)
 	return true;
 }
 
+/* False if the stored words would no longer lie within MARKED_WORDS. */
 static bool join_marks(struct access_group *group, const struct insn *insn)
 {
 	const int32_t word = (offset_of(insn) - group->first_stored) / 4;

@@ -18,14 +18,13 @@ struct access_group {
 	uint8_t width, bits; /* the widest enum width, and all the enum access_bits */
 	int32_t low, high;   /* offsets that are aligned like a widest access, and span the group */
 
-	/* Among stores of words, also in testing the marks of mem/bus.h. */
-	uint8_t marks_role;
+	/* A group's stores of neighbouring words share one test of their marks (mem/bus.h) too. */
+	uint8_t marks_role;   /* enum group_role, in that test */
 	uint8_t stored_words; /* a bit for each word from `first_stored` on */
 	int32_t first_stored;
 };
 
-/* `groups` has a zeroed element for each instruction. All but the roles is given for leaders only.
- */
+/* `groups` has a zeroed element for each instruction. A follower gets only its roles. */
 void find_groups(const struct block_ir *ir, struct access_group *groups);
 
 #endif

@@ -36,7 +36,7 @@ static bool needs_address(const struct emission *e, const struct direct_access *
 
 	return (!access->has_window && group->role == STANDS_ALONE) ||
 	       (access->write && group->marks_role != FOLLOWS) || access->atomic ||
-	       e->translator->memo || e->translator->cpu->recorder || e->mode & MODE_STALE_DATA;
+	       e->translator->memo || e->translator->cpu->recorder;
 }
 
 static void emit_sum(struct emission *e, const struct insn *insn, struct direct_access *access)
@@ -233,7 +233,7 @@ static void emit_physical(struct emission *e, const struct direct_access *access
 	x86_jump(e->cold, ALWAYS, back);
 }
 
-/* Tests the addresses of the whole group that this access leads. */
+/* Tests the addresses of the whole group that this access leads. Sums that wrap bail out. */
 static void emit_group_test(struct emission *e)
 {
 	const struct access_group *group = &e->groups[e->index];

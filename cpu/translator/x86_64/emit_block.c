@@ -122,8 +122,8 @@ void emit_translation(struct translator *translator, struct translation *transla
 		.flag_condition = ALWAYS,
 	};
 
-	/* With the MMU on, a group that spans two pages would bail out every time. */
 	memset(groups, 0, ir->count * sizeof(*groups));
+	/* Pages and watchpoints are tested for each access, as they may part a group. */
 	if (!(e.mode & BLOCK_DMMU) && !translator->watchpoints.count)
 		find_groups(ir, groups);
 	if (translator->memo)
