@@ -31,7 +31,7 @@ build() {
 }
 
 simulate() {
-	sim -q -f board.cfg --cores=3 "$@" app.elf </dev/null
+	sim -q -f board.cfg --cores="${CORE_COUNT:-3}" "$@" app.elf </dev/null
 }
 
 # predict CACHE:SIZE:WAYS:LINE SIM-ARGUMENT...: leaves the row in row.json, and the statistics of the
@@ -106,6 +106,25 @@ predicted_in() {
 		predict icache:2048:1:32 --set=bus.arbiter=$bus
 		holds rates.json '.paced_by_time and any(.miss_rates[]; .cycles == null)'
 	done
+}
+
+@test "nothing is promised where the faster cores do more of the work" {
+	for kind in counted_jobs locked_jobs stop_flag samples background backing_off; do
+		build $kind
+		for geometry in dcache:512:1:32 dcache:8192:2:32; do
+			predict $geometry --set='memory[0].delayr=12' $SHARED_BUS
+			echo "$kind: $(jq -c . row.json) $(jq -c '[.cycles, .dmisses]' after.json)"
+			holds row.json "def near(truth): . == null or (. / truth - 1 | fabs) < 0.02;
+				(.cycles | near($(jq .cycles after.json))) and (.misses | near($(jq .dmisses after.json)))"
+		done
+	done
+}
+
+@test "cycles are left out if the cores may lock into step on the bus" {
+	build independent -UROUNDS -DROUNDS=40
+	CORE_COUNT=4 predict dcache:8192:2:32 --set=bus.arbiter=litex --set=l2.enabled=1 --set=sdram.enabled=1
+	holds rates.json '.note | test("lock into step")'
+	holds row.json '.cycles == null'
 }
 
 @test "--place, --function-order and --savings come true" {

@@ -163,6 +163,85 @@ static uint32_t timeouts(uint32_t core, uint32_t x)
 	return x;
 }
 
+/* A job that only core 1 does faster with a larger D-cache. */
+static uint32_t job(uint32_t core, uint32_t x)
+{
+	return core == 1 ? look_up(own[core], WORDS, x, 300) : work(own[core], 1, x, 1);
+}
+
+/* In these the faster cores do more of the work. The count starts afresh in each round. */
+static uint32_t counted_jobs(uint32_t core, uint32_t x)
+{
+	const uint32_t round = sums[core][1]++;
+
+	while (__atomic_fetch_add(&neighbours[2 * (round % 2)][0], 1, __ATOMIC_RELAXED) < 60)
+		x = job(core, x);
+	if (!core)
+		neighbours[2 * (~round % 2)][0] = 0;
+	meet(&arrived[2 + round]);
+	return x;
+}
+
+static uint32_t locked_jobs(uint32_t core, uint32_t x)
+{
+	for (;; x = job(core, x)) {
+		take_lock(&lock);
+		const uint32_t number = head++;
+		release_lock(&lock);
+		if (number >= 400)
+			return x;
+	}
+}
+
+/* One word starts core 1 and stops it. */
+static uint32_t stop_flag(uint32_t core, uint32_t x)
+{
+	for (uint32_t state = head; !core && state < 2; head = ++state)
+		x = work(own[core], 1, x, state ? 300 : 4);
+	while (!head)
+		continue;
+	while (core == 1 && head == 1)
+		x = job(core, x);
+	return x;
+}
+
+/* Core 1 takes the latest sample, and skips those that it is too late for. */
+static uint32_t samples(uint32_t core, uint32_t x)
+{
+	for (; !core && head < 300; head++)
+		x = job(core, x);
+	for (uint32_t seen = 0; core == 1 && seen < 300; x = job(core, x)) {
+		while (head == seen)
+			continue;
+		seen = head;
+	}
+	return x;
+}
+
+/* The run ends while core 1 works. */
+static uint32_t background(uint32_t core, uint32_t x)
+{
+	for (uint32_t i = 0; core || i < 300; i++)
+		x = job(core, x);
+	finish(0);
+	return x;
+}
+
+/* The pauses between tries are no spin. */
+static uint32_t backing_off(uint32_t core, uint32_t x)
+{
+	for (uint32_t i = 0; i < 8; i++) {
+		for (uint32_t pause = 4; __atomic_exchange_n(&lock, 1, __ATOMIC_ACQUIRE);
+		     pause = pause < 256 ? 2 * pause : pause)
+			for (volatile uint32_t j = 0; j < pause; j++)
+				continue;
+		x = look_up(own[core], WORDS, x, 400);
+		release_lock(&lock);
+		x = work(own[core], 1, x, 1);
+	}
+	return x;
+}
+
 struct record {
 #ifdef FIELDS
 	FIELDS

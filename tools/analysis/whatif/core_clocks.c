@@ -12,8 +12,11 @@ static int64_t earlier(int64_t a, int64_t b)
 
 static void count_work(struct core_clocks *self)
 {
-	for (enum assumption i = 0; i < ASSUMPTION_COUNT && !self->is_waiting; i++)
-		self->assumed[i] += (int64_t)(self->now - self->counted);
+	const uint64_t cycles = self->is_waiting ? 0 : self->now - self->counted;
+
+	for (enum assumption i = 0; i < ASSUMPTION_COUNT; i++)
+		self->assumed[i] += (int64_t)cycles;
+	self->worked += cycles;
 	self->counted = self->now;
 }
 

@@ -21,6 +21,7 @@ struct core_clocks {
 	 */
 	uint64_t now;
 	uint64_t counted; /* the `now` up to which `assumed` is */
+	uint64_t worked;  /* the cycles up to then in which it has not waited */
 	int64_t assumed[ASSUMPTION_COUNT];
 	bool is_waiting;
 

@@ -2,6 +2,7 @@
 
 #include "cpu/isa/spr.h"
 #include "tools/analysis/common/alloc.h"
+#include "tools/analysis/whatif/races.h"
 #include "tools/analysis/whatif/spins.h"
 
 /* A core that works gets a mark after each store that others may read, and at least this often. */
@@ -17,7 +18,10 @@ enum { LEAST_WORK = 200 };
 enum { WORD_SLOT_BITS = 17 };
 
 /* A load that has repeated so often, with no progress between, may be a wait. */
-enum { LEAST_POLLS = 3 };
+enum { LEAST_POLLS = 3, MOST_POLLING_INSNS = 32 };
+
+/* A core is cut off if the run ends in work of its that nothing awaits, of over 1 in this. */
+enum { CUT_OFF_PART = 50 };
 
 /* Where a store was made: a recorded cycle, and the mark of its core that is nearest to that. */
 struct stamp {
@@ -33,14 +37,15 @@ struct word_use {
 	uint8_t users, informed; /* a bit for each core; the second since the latest store */
 	bool is_atomic;		 /* l.lwa has read it */
 	bool is_lock;		 /* a plain store has followed that, here or in a word beside it */
-	bool is_spun_on;
-	bool is_from_swa; /* the latest store */
+	bool is_from_swa;	 /* the latest store */
+	struct raced_word race;
 };
 
 struct watched_core {
 	struct spin_finder spins;
+	struct racer racer;
 	uint32_t number, mark_count;
-	uint64_t marked_at, worked_until;
+	uint64_t marked_at, worked_until, waited_until;
 	uint64_t known[MAX_CORES]; /* the latest cycle of each core that it has awaited */
 	struct stamp sent;	   /* its latest store to the ompic */
 	bool may_have_exited;	   /* its latest instruction calls the host or writes a device */
@@ -61,6 +66,7 @@ struct handoffs {
 	struct watched_core cores[MAX_CORES];
 	struct word_use words[1 << WORD_SLOT_BITS];
 	uint64_t releases, last_release, spinning;
+	bool is_steered; /* by a word that has left `words` */
 
 	/* Where the next event goes: */
 	struct path *path;
@@ -153,7 +159,7 @@ static void end_wait_by_time(struct handoffs *self, struct watched_core *core, u
 			worker = at;
 	await(self, core, latest_mark(worker),
 	      (struct path_event){ cycle, .kind = EVENT_AWAIT, .most_stall = UINT32_MAX });
-	add_mark(self, core, cycle);
+	add_mark(self, core, core->waited_until = cycle);
 	core->work_to_be_paced = LEAST_WORK;
 }
 
@@ -166,7 +172,7 @@ static void end_wait(struct handoffs *self, struct watched_core *core, struct st
 	await(self, core, release,
 	      (struct path_event){ cycle, .kind = EVENT_AWAIT,
 				   .most_stall = is_lock ? saturated(2 * waited) : UINT32_MAX });
-	add_mark(self, core, cycle);
+	add_mark(self, core, core->waited_until = cycle);
 	self->spinning += core->is_spinning && release.cycle ? waited : 0;
 	self->releases += release.cycle > self->last_release;
 	self->last_release = max_u64(self->last_release, release.cycle);
@@ -180,13 +186,31 @@ static struct word_use *slot_of(struct handoffs *self, uint32_t paddr)
 			    ARRAY_LENGTH(self->words)];
 }
 
+/* Whether it is the word of a ticket lock that tells whose turn it is. */
+static bool is_turn(struct handoffs *self, uint32_t paddr)
+{
+	const struct word_use *word = slot_of(self, paddr);
+
+	return word->paddr == paddr && word->is_lock && !word->is_atomic && word->race.spin_pc;
+}
+
+static bool steers(struct handoffs *self, const struct word_use *word)
+{
+	if (!race_steers(&word->race, word->is_atomic) || is_turn(self, word->paddr))
+		return false;
+	return !word->is_atomic ||
+	       !(is_turn(self, word->paddr - 4) || is_turn(self, word->paddr + 4));
+}
+
 static struct word_use *use_word(struct handoffs *self, const struct watched_core *core,
 				 uint32_t paddr)
 {
 	struct word_use *word = slot_of(self, paddr);
 
-	if (word->paddr != (paddr & ~3U))
+	if (word->paddr != (paddr & ~3U)) {
+		self->is_steered |= steers(self, word);
 		*word = (struct word_use){ .paddr = paddr & ~3U };
+	}
 	word->users |= 1U << core->number;
 	return word;
 }
@@ -224,7 +248,7 @@ static void see_spin(struct handoffs *self, struct watched_core *core, uint32_t 
 	FOR_ACCESSES (insn, code) {
 		struct word_use *word = use_word(self, core, *paddr++);
 
-		word->is_spun_on = true;
+		word->race.spin_pc = code->pc + 4 * (uint32_t)(insn - code->insns);
 		if (learns_of_store(core, word))
 			release_spin(self, core, word, cycles.start);
 	}
@@ -247,7 +271,7 @@ static bool is_barrier(const struct handoffs *self, const struct word_use *word)
 {
 	const struct watched_core *writer = &self->cores[word->written.core];
 
-	return word->is_from_swa && !(word->is_lock && word->is_spun_on) &&
+	return word->is_from_swa && !(word->is_lock && word->race.spin_pc) &&
 	       (writer->is_spinning || writer->spr_write);
 }
 
@@ -285,6 +309,7 @@ static bool see_store(struct handoffs *self, struct watched_core *core, const st
 		return range_contains(self->ompic, paddr);
 	}
 	word = use_word(self, core, paddr);
+	race_see_store(&word->race, core->number, insn->opcode == OP_swa);
 	word->informed = 1U << core->number;
 	word->written = stamp;
 	word->is_from_swa = insn->opcode == OP_swa;
@@ -295,8 +320,50 @@ static bool see_store(struct handoffs *self, struct watched_core *core, const st
 	word->is_lock |=
 		insn->opcode != OP_swa && (word->is_atomic || is_atomic(self, word->paddr - 4) ||
 					   is_atomic(self, word->paddr + 4));
-	spin_see_shared_store(&core->spins, insn);
+	spin_see_shared_store(&core->spins, insn, word->is_lock);
 	return true;
+}
+
+/* Whether another core has changed the word: since this one last used it, or if it is waited for.
+ */
+static bool is_racing(struct handoffs *self, const struct watched_core *core, uint32_t paddr)
+{
+	const struct word_use *word = slot_of(self, paddr);
+
+	if (word->paddr != (paddr & ~3U) || !word->written.cycle)
+		return false;
+	if (word->race.spin_pc)
+		return word->written.core != core->number;
+	return (word->users & ~word->informed) >> core->number & 1 && !is_barrier(self, word);
+}
+
+/* Call before the block's accesses inform the core. */
+static void find_tests(struct handoffs *self, struct watched_core *core, const uint32_t *step)
+{
+	const struct path_code *code = step_code(self->codes, *step);
+
+	for (const struct path_insn *at = code->insns; at < code->insns + code->insn_count; at++) {
+		const uint32_t paddr = at->access ? *++step : 0;
+		const uint32_t tested =
+			racer_run_insn(&core->racer, at, paddr,
+				       at->access & ACCESS_READ && is_racing(self, core, paddr));
+
+		if (tested && slot_of(self, tested)->paddr == (tested & ~3U))
+			race_see_test(&slot_of(self, tested)->race, &core->racer);
+	}
+}
+
+/* A loop that does little but poll is a wait, though no spin. see_load allows for that. */
+static void see_poll(const struct watched_core *core, struct word_use *word, uint32_t pc,
+		     uint32_t paddr)
+{
+	const struct poll_site *site = spin_repeated_site(&core->spins, pc, paddr);
+
+	if (site && site->polls >= LEAST_POLLS &&
+	    core->spins.instructions - site->instructions <= MOST_POLLING_INSNS)
+		word->race.spin_pc = pc;
+	else if (site)
+		race_see_poll(&word->race, core->number, pc);
 }
 
 /* Returns whether the block needs a mark after it. */
@@ -318,6 +385,7 @@ static bool see_accesses(struct handoffs *self, struct watched_core *core, const
 		}
 		word = use_word(self, core, paddr);
 		word->is_atomic |= insn->decoded.opcode == OP_lwa;
+		see_poll(core, word, pc, paddr);
 		see_load(self, core, word, spin_see_load(&core->spins, pc, paddr, cycles.start),
 			 cycles.start);
 	}
@@ -377,6 +445,7 @@ void handoffs_see_block(struct handoffs *handoffs, struct path *path, size_t pos
 	struct watched_core *core = begin(handoffs, path, position, step_core(*step), cycles.start);
 
 	core->was_woken = false;
+	find_tests(handoffs, core, step);
 	if (spin_goes_on(&core->spins, step))
 		see_spin(handoffs, core, step, cycles);
 	else
@@ -443,15 +512,30 @@ static bool is_likelier_to_end_run(const struct watched_core *a, const struct wa
 							: a->worked_until > b->worked_until;
 }
 
+static bool is_cut_off(const struct watched_core *core, const struct watched_core *last)
+{
+	const uint64_t least = last->worked_until / CUT_OFF_PART;
+
+	return core != last && core->worked_until + least > last->worked_until &&
+	       core->worked_until > max_u64(core->waited_until, last->known[core->number]) + least;
+}
+
 struct run_end handoffs_finish(struct handoffs *handoffs, struct path *path)
 {
 	struct watched_core *last = handoffs->cores;
+	bool is_steered = handoffs->is_steered, cuts_off = false;
 
 	for (struct watched_core *at = last; at < handoffs->cores + MAX_CORES; at++)
 		last = is_likelier_to_end_run(at, last) ? at : last;
+	for (uint32_t i = 0; i < MAX_CORES; i++)
+		cuts_off |= is_cut_off(&handoffs->cores[i], last);
+	for (size_t i = 0; i < ARRAY_LENGTH(handoffs->words); i++)
+		is_steered |= steers(handoffs, &handoffs->words[i]);
 	begin(handoffs, path, path->count, last->number, 0);
 	add_event(handoffs, last, (struct path_event){ last->worked_until, .kind = EVENT_END });
-	return (struct run_end){ last->worked_until,
-				 last->work_to_be_paced ? last->worked_until : last->paced_until,
-				 handoffs->releases, handoffs->spinning };
+	return (struct run_end){
+		last->worked_until, last->work_to_be_paced ? last->worked_until : last->paced_until,
+		handoffs->releases, handoffs->spinning,
+		is_steered,	    cuts_off
+	};
 }

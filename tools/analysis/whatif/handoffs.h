@@ -33,6 +33,10 @@ struct run_end {
 	uint64_t paced_until; /* the last time that a timer or device started what led to it */
 	uint64_t releases;    /* the stores that have ended a wait */
 	uint64_t spinning;    /* the cycles of the spins that they ended */
+
+	/* What makes the amount of a core's work depend on the others' speed: */
+	bool is_steered; /* it tests a word that they change, as a stop flag or a count of jobs */
+	bool cuts_off;	 /* it is at work when another ends the run */
 };
 
 /* Adds EVENT_END. */

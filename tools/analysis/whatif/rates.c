@@ -276,7 +276,7 @@ static double margin_for_pacing(const struct rates *self, const struct rate_tria
 /*
  * A preemption that comes elsewhere leads the tasks through other code and data. Measured against
  * new runs, that scatters a time slice's evictions by about a tenth, and by at most the whole
- * cache.
+ * cache. The causes of scatter are independent, so their squares add up.
  */
 static double margin_for_preemptions(const struct rates *self, const struct rate_trial *trial,
 				     double misses)
@@ -287,8 +287,8 @@ static double margin_for_preemptions(const struct rates *self, const struct rate
 	double scatter = max_real(misses - trial->lines_held, 0) / count / 10;
 	uint32_t unseen = geometry->level == LEVEL_DCACHE ? UNSEEN_DATA_BYTES : UNSEEN_CODE_BYTES;
 
-	return 3 * sqrt(count) * (scatter < lines ? scatter : lines) +
-	       (double)unseen / geometry->line_bytes;
+	return hypot(3 * sqrt(count) * (scatter < lines ? scatter : lines),
+		     (double)unseen / geometry->line_bytes);
 }
 
 static struct estimate misses_on_path(const struct rates *self, const struct rate_trial *trial)
@@ -298,7 +298,7 @@ static struct estimate misses_on_path(const struct rates *self, const struct rat
 	if (!memsys_has_cores(self->memsys))
 		return (struct estimate){ .value = (double)trial->result.misses[level] };
 	return misses_of_cores(&self->builder, &self->trials.items[0].result, &trial->result, level,
-			       recorded_result(self).misses[level]);
+			       recorded_result(self).misses[level], trial->lines_held);
 }
 
 /*
@@ -319,15 +319,15 @@ static bool predict_misses(const struct rates *self, const struct rate_trial *tr
 	const double of_ticks = (double)builder->ticks / (double)max_u64(builder->interrupts, 1);
 	const double added = trial->interrupts.share * misses * growth;
 	const double pacing = margin_for_pacing(self, trial, misses, change);
-	const double margin = fabs(added) * (1 - of_ticks + 1.0 / CORRECTION_PART) +
-			      3 * sqrt(trial->interrupts.variance * misses) + pacing +
-			      on_path.margin;
+	const double bias =
+		fabs(added) * (1 - of_ticks + 1.0 / CORRECTION_PART) + pacing + on_path.margin;
+	double scatter = 3 * sqrt(trial->interrupts.variance * misses);
 
 	*predicted = (uint64_t)round_real(max_real(misses + added * of_ticks, 0));
 	if (!builder->preemptions->count)
-		return margin * ACCURATE_PART <= misses;
-	return pacing * ACCURATE_PART <= misses &&
-	       (margin + margin_for_preemptions(self, trial, misses)) * PREEMPTED_PART <= misses;
+		return (bias + scatter) * ACCURATE_PART <= misses;
+	scatter = hypot(scatter, margin_for_preemptions(self, trial, misses));
+	return pacing * ACCURATE_PART <= misses && (bias + scatter) * PREEMPTED_PART <= misses;
 }
 
 static struct estimate change_of(const struct rates *self, const struct rate_trial *trial)

@@ -15,6 +15,9 @@ void retimed_add(struct retimed *sum, const struct retimed *more, int sign)
 	sum->waiting += times * more->waiting;
 	sum->in_ticks += times * more->in_ticks;
 	sum->snoops += times * more->snoops;
+	for (uint32_t i = 0; i < MAX_CORES; i++)
+		sum->worked[i] += times * more->worked[i];
+	sum->drift += sign * more->drift;
 	for (enum assumption i = 0; i < ASSUMPTION_COUNT; i++)
 		sum->lateness[i] += sign * more->lateness[i];
 	for (enum cache_level level = 0; level < LEVEL_COUNT; level++) {
@@ -109,7 +112,9 @@ struct retimer *retimer_create(const struct retimer_setup *setup, const struct p
 	if (setup->context->core_count == 1)
 		return retimer_create_core(setup, codes);
 	self = must_calloc(1, sizeof(*self));
-	self->cores = cores_create(setup, codes);
+	self->cores = cores_create(setup, codes, false);
+	if (hierarchy_exists(&setup->timing.hierarchy) && !setup->charge)
+		self->perturbed = cores_create(setup, codes, true);
 	return self;
 }
 
@@ -119,6 +124,8 @@ void retimer_destroy(struct retimer *retimer)
 		return;
 	if (retimer->cores)
 		cores_destroy(retimer->cores);
+	if (retimer->perturbed)
+		cores_destroy(retimer->perturbed);
 	timed_memory_free(&retimer->memory);
 	intern_clear(&retimer->states);
 	vector_free(&retimer->nodes);
@@ -404,6 +411,14 @@ struct retimed retimer_run(struct retimer *retimer, const uint32_t *steps, size_
 struct retimed retimer_run_path(struct retimer *retimer, const struct path *path,
 				const uint32_t *steps)
 {
-	return retimer->cores ? cores_run_in_time(retimer->cores, path, steps)
-			      : retimer_run(retimer, steps, path->count);
+	struct retimed totals;
+
+	if (!retimer->cores)
+		return retimer_run(retimer, steps, path->count);
+	totals = cores_run_in_time(retimer->cores, path, steps);
+	if (retimer->perturbed)
+		totals.drift = cores_run_in_time(retimer->perturbed, path, steps)
+				       .lateness[ASSUME_SAME_ORDER] -
+			       totals.lateness[ASSUME_SAME_ORDER];
+	return totals;
 }

@@ -5,6 +5,7 @@
 #ifndef TOOLS_ANALYSIS_WHATIF_RETIME_H
 #define TOOLS_ANALYSIS_WHATIF_RETIME_H
 
+#include "support/base/core_kind.h"
 #include "support/trace/context.h"
 #include "tools/analysis/whatif/path.h"
 
@@ -28,6 +29,8 @@ struct retimed {
 	/* With several cores: */
 	uint64_t snoops;		    /* the lines that they took from each other */
 	int64_t lateness[ASSUMPTION_COUNT]; /* of the run's end, against the recording's */
+	uint64_t worked[MAX_CORES]; /* the cycles in which each has not waited for another */
+	int64_t drift;		    /* with an L2 or SDRAM: how much later it ends if perturbed */
 };
 
 /* The cycles that a faster machine can save: a loop that waits would only go round more often. */

@@ -5,6 +5,7 @@
 #include "tools/analysis/whatif/retime_cores.h"
 
 #include "cpu/timing/arbiter.h"
+#include "support/base/random.h"
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/whatif/core_clocks.h"
 #include "tools/analysis/whatif/retimer.h"
@@ -14,6 +15,9 @@ enum { BACKLOG_WORDS = 1 << 20 };
 
 /* A turn is a share of the time since the cores interacted. Its end goes by single instructions. */
 enum { QUANTUM_SHARE = 8, STEPPED_CYCLES = 64 };
+
+/* Perturbed cores are stalled once in so many cycles, for fewer than so many. */
+enum { STALL_PERIOD = 2048, STALL_CYCLES = 32 };
 
 struct retimed_core {
 	struct retimer *retimer;
@@ -34,7 +38,8 @@ struct retimed_cores {
 	uint32_t count;
 	struct retimed_core *cores, *running;
 	struct bus_arbiter bus;
-	uint64_t now, last_interaction;
+	uint64_t now, last_interaction, next_stall;
+	struct random_sequence random;
 	size_t queued;
 	bool has_end;
 	struct retimed totals; /* what no one retimer counts */
@@ -65,11 +70,13 @@ static void delay_stores(void *context, uint32_t number, uint64_t cycles)
 }
 
 struct retimed_cores *cores_create(const struct retimer_setup *setup,
-				   const struct path_codes *codes)
+				   const struct path_codes *codes, bool is_perturbed)
 {
 	struct retimed_cores *self = must_calloc(1, sizeof(*self));
 
 	self->codes = codes;
+	self->next_stall = is_perturbed ? 0 : NEVER;
+	random_seed(&self->random, 1);
 	self->timing = setup->timing;
 	self->count = setup->context->core_count;
 	self->running = self->cores = must_calloc(self->count, sizeof(*self->cores));
@@ -110,8 +117,10 @@ static struct retimed sum_totals(const struct retimed_cores *self)
 {
 	struct retimed sum = self->totals;
 
-	for (uint32_t i = 0; i < self->count; i++)
+	for (uint32_t i = 0; i < self->count; i++) {
 		retimed_add(&sum, &self->cores[i].retimer->totals, 1);
+		sum.worked[i] = self->cores[i].clocks.worked;
+	}
 	return sum;
 }
 
@@ -299,6 +308,12 @@ static void run_turn(struct retimed_cores *self, uint64_t horizon)
 	}
 }
 
+static void stall_at_random(struct retimed_cores *self)
+{
+	self->running->clocks.now += random_next(&self->random) % STALL_CYCLES;
+	self->next_stall = self->now + STALL_PERIOD;
+}
+
 /* False if no core can go on. */
 static bool take_turn(struct retimed_cores *self)
 {
@@ -320,6 +335,8 @@ static bool take_turn(struct retimed_cores *self)
 	event = next_event(self->running);
 	if (event && event->position == self->running->next_word)
 		apply_event(self, event);
+	else if (self->now >= self->next_stall)
+		stall_at_random(self);
 	else
 		run_turn(self, horizon);
 	return true;

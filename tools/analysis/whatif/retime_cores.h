@@ -9,8 +9,13 @@
 
 struct retimed_cores;
 
+/*
+ * Cores that share an L2 or SDRAM can lock into step, at one of several speeds. Those that are
+ * perturbed are stalled now and then, as by --schedule-seed, and so show whether their speed is
+ * such a one.
+ */
 struct retimed_cores *cores_create(const struct retimer_setup *setup,
-				   const struct path_codes *codes);
+				   const struct path_codes *codes, bool is_perturbed);
 void cores_destroy(struct retimed_cores *cores);
 uint32_t cores_lines_held(const struct retimed_cores *cores, enum cache_level level);
 

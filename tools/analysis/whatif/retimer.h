@@ -63,7 +63,9 @@ struct memo_root {
 };
 
 struct retimer {
-	struct retimed_cores *cores; /* if there are several, and then nothing else is used */
+	/* With several cores nothing else is used. The second is for `drift`, or NULL. */
+	struct retimed_cores *cores, *perturbed;
+
 	struct retimer_setup setup;
 	const struct path_codes *codes;
 	struct bus bus;

@@ -11,6 +11,9 @@ enum { SPIN_PART = 4, SNOOP_PART = 50, MORE_SNOOPS_PART = 4 };
 /* And so does the time from a release until a spin ends, with ports of its own or a shared bus. */
 enum { RELEASE_CYCLES = 6, SHARED_RELEASE_CYCLES = 24 };
 
+/* And the cost of each snoop that a change adds or saves, on a shared bus. */
+enum { SHARED_SNOOP_CYCLES = 3 };
+
 /* Margins add up, and the largest one names the doubt. */
 static void add_doubt(struct estimate *change, double margin, const char *doubt)
 {
@@ -35,6 +38,24 @@ static double margin_for_ticks(const struct path_builder *builder, const struct 
 	return 3 * sqrt(ticks * share) * (double)after->in_ticks / ticks;
 }
 
+/*
+ * The most cycles by which a core's work gets ahead of the run's, or behind. Where cores share out
+ * their work as they go, that core would do so much more or less. A kernel that may move its tasks
+ * has a note of its own.
+ */
+static double imbalance(const struct path_builder *builder, const struct retimed *before,
+			const struct retimed *after)
+{
+	const double growth = 1 + change_if(ASSUME_SAME_ORDER, before, after) /
+					  (double)max_u64(builder->end.cycle, 1);
+	double most = 0;
+
+	for (uint32_t i = 0; i < MAX_CORES && !path_builder_may_migrate(builder); i++)
+		most = max_real(
+			most, fabs((double)after->worked[i] - growth * (double)before->worked[i]));
+	return most;
+}
+
 static struct estimate change_of_cores(const struct path_builder *builder,
 				       const struct retimed *before, const struct retimed *after)
 {
@@ -57,6 +78,16 @@ static struct estimate change_of_cores(const struct path_builder *builder,
 		add_doubt(&change, fabs(lateness),
 			  "the cores' timing is too unstable for even the recorded run to be "
 			  "repeated");
+	add_doubt(&change, fabs((double)after->drift),
+		  "the cores may or may not lock into step on the bus");
+	if (timing->arbiter != ARBITER_NONE)
+		add_doubt(&change,
+			  SHARED_SNOOP_CYCLES *
+				  fabs((double)after->snoops - (double)before->snoops),
+			  "the cores take lines from each other more or less often");
+	if (builder->end.is_steered || (builder->end.cuts_off && timing->arbiter != ARBITER_NONE))
+		add_doubt(&change, imbalance(builder, before, after),
+			  "some cores gain more than others, and may then do more of the work");
 	add_doubt(&change, margin_for_ticks(builder, after),
 		  "a tick may come where other cores wait for the one that takes it");
 	return change;
@@ -77,18 +108,25 @@ struct estimate run_change(const struct path_builder *builder, const struct reti
 /* Spins are left out of a retiming, and their misses are those of the D-cache. */
 struct estimate misses_of_cores(const struct path_builder *builder, const struct retimed *before,
 				const struct retimed *after, enum cache_level level,
-				uint64_t counted)
+				uint64_t counted, uint32_t lines_held)
 {
 	const double lacking = (double)counted - (double)before->misses[level];
 	const double misses = (double)after->misses[level];
 	const double more_snoops = (double)after->snoops - (double)before->snoops;
+	struct estimate estimate = { misses, .margin = misses * fabs(lacking) /
+						       max_real((double)counted, 1) };
 
-	if (level != LEVEL_DCACHE)
-		return (struct estimate){ misses, .margin = misses * fabs(lacking) /
-							    max_real((double)counted, 1) };
-	return (struct estimate){
-		max_real(misses + lacking, 0),
-		.margin = (fabs(lacking) + (double)builder->end.releases) / SPIN_PART +
-			  (double)after->snoops / SNOOP_PART + fabs(more_snoops) / MORE_SNOOPS_PART
-	};
+	if (level == LEVEL_DCACHE) {
+		estimate.value = max_real(misses + lacking, 0);
+		estimate.margin =
+			(fabs(lacking) + (double)builder->end.releases) / SPIN_PART +
+			(double)after->snoops /
+				(builder->end.is_steered ? MORE_SNOOPS_PART : SNOOP_PART) +
+			fabs(more_snoops) / MORE_SNOOPS_PART;
+	}
+	if (builder->end.is_steered || builder->end.cuts_off)
+		estimate.margin += max_real(misses - lines_held, 0) *
+				   imbalance(builder, before, after) /
+				   (double)max_u64(builder->end.cycle, 1);
+	return estimate;
 }

@@ -18,6 +18,6 @@ struct estimate run_change(const struct path_builder *builder, const struct reti
 /* With several cores, the misses that `after` would have, given those counted for `before`. */
 struct estimate misses_of_cores(const struct path_builder *builder, const struct retimed *before,
 				const struct retimed *after, enum cache_level level,
-				uint64_t counted);
+				uint64_t counted, uint32_t lines_held);
 
 #endif

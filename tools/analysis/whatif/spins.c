@@ -67,7 +67,7 @@ struct poll_site *spin_see_load(struct spin_finder *finder, uint32_t pc, uint32_
 {
 	struct poll_site *site = &finder->sites[pc / 4 % POLL_SITES];
 	const uint64_t distance = finder->instructions - site->instructions;
-	const bool repeats = site->pc == pc && site->paddr == paddr;
+	const bool repeats = spin_repeated_site(finder, pc, paddr) != NULL;
 
 	if (!repeats)
 		finder->progress = finder->instructions;
@@ -85,11 +85,13 @@ struct poll_site *spin_see_load(struct spin_finder *finder, uint32_t pc, uint32_
 	return site;
 }
 
-void spin_see_shared_store(struct spin_finder *finder, const struct insn *insn)
+/* An exchange with a lock is no progress, as it may be one of many tries with pauses between. */
+void spin_see_shared_store(struct spin_finder *finder, const struct insn *insn, bool is_lock)
 {
 	*(insn->opcode == OP_swa ? &finder->lap.exchanges_shared : &finder->lap.writes_shared) |=
 		finder->state == SPIN_ON_TRIAL;
-	finder->progress = finder->instructions;
+	if (insn->opcode != OP_swa || !is_lock)
+		finder->progress = finder->instructions;
 }
 
 static bool add_code(struct lap *lap, struct range code)

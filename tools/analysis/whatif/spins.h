@@ -54,10 +54,19 @@ struct spin_finder {
 /* Whether the block goes on with a proved spin. If not, that spin is over. */
 bool spin_goes_on(struct spin_finder *finder, const uint32_t *step);
 
+/* The site of the load at this pc, if that went to the same word the last time; or NULL. */
+static inline const struct poll_site *spin_repeated_site(const struct spin_finder *finder,
+							 uint32_t pc, uint32_t paddr)
+{
+	const struct poll_site *site = &finder->sites[pc / 4 % POLL_SITES];
+
+	return site->pc == pc && site->paddr == paddr ? site : NULL;
+}
+
 /* For any other block, call these for its accesses, and then spin_see_block. */
 struct poll_site *spin_see_load(struct spin_finder *finder, uint32_t pc, uint32_t paddr,
 				uint64_t cycle);
-void spin_see_shared_store(struct spin_finder *finder, const struct insn *insn);
+void spin_see_shared_store(struct spin_finder *finder, const struct insn *insn, bool is_lock);
 void spin_see_block(struct spin_finder *finder, const uint32_t *step);
 
 /* An interrupt or a sleep has come between the blocks. */
