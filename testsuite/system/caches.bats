@@ -39,11 +39,12 @@ agrees() {
 	done
 }
 
-# Turns both caches on, runs standard input and exits.
+# Turns both caches on and runs standard input, where `repeat_and_exit REGISTER` counts rounds from label 1.
 cached_program() {
 	{
 		printf '%s\n' '.org 0x100' 'l.ori r3, r0, 0x8019' 'l.mtspr r0, r3, 17' \
-			'.rept 8' l.nop .endr
+			'.rept 8' l.nop .endr '.macro repeat_and_exit count' 'l.sfnei \count, 1' 'l.bf 1b' \
+			'l.addi \count, \count, -1' 'l.movhi r3, 0' 'l.nop 1' .endm
 		cat
 	} | assemble app.elf
 }
@@ -81,11 +82,7 @@ cached_program() {
 		l.lwz r5, 0x1000 + 4 * \way(r0)
 		l.lwz r5, 0x1000 + 0x800 * \way(r0)
 		.endr
-		l.sfnei r4, 1
-		l.bf 1b
-		l.addi r4, r4, -1
-		l.movhi r3, 0
-		l.nop 1
+		repeat_and_exit r4
 	END
 	CACHES=dcache SHAPES="64,2,32 64,4,32 16,4,16" agrees app.elf
 }
@@ -95,11 +92,7 @@ cached_program() {
 		l.movhi r4, 0x40
 		1: l.andi r6, r4, 0x7fe0
 		l.lwz r5, 0x1000(r6)
-		l.sfnei r4, 1
-		l.bf 1b
-		l.addi r4, r4, -1
-		l.movhi r3, 0
-		l.nop 1
+		repeat_and_exit r4
 	END
 	sim -q --mprofile app.elf
 	mprofiler --caches=rates --format json >rates.json
@@ -266,11 +259,7 @@ clearing_program() {
 		l.lwz r5, 0x80(r6)
 		l.jal 2f
 		l.lwz r5, 0(r7)
-		l.sfnei r4, 1
-		l.bf 1b
-		l.addi r4, r4, -1
-		l.movhi r3, 0
-		l.nop 1
+		repeat_and_exit r4
 		.org 0x1e0
 		2: l.jr r9
 		l.nop
@@ -314,11 +303,7 @@ clearing_program() {
 		l.ori r4, r0, 100
 		1: l.lwz r5, lo(ping)(r0)
 		l.lwz r5, lo(pong)(r0)
-		l.sfnei r4, 1
-		l.bf 1b
-		l.addi r4, r4, -1
-		l.movhi r3, 0
-		l.nop 1
+		repeat_and_exit r4
 		.irp name, ping, pong
 		.balign 0x1000
 		.type \name, @object
@@ -343,11 +328,7 @@ dcache,pong,ping,99" ]]
 		.irp name, one, two, three
 		l.lwz r5, lo(\name)(r0)
 		.endr
-		l.sfnei r4, 1
-		l.bf 1b
-		l.addi r4, r4, -1
-		l.movhi r3, 0
-		l.nop 1
+		repeat_and_exit r4
 		.irp name, one, two, three
 		.balign 0x1000
 		.type \name, @object

@@ -75,6 +75,13 @@ comes_true() {
 	jq_strict .misses row.json
 }
 
+@test "a cache that a preempted guest leaves off has no misses, whatever its size" {
+	build contention -DUNCACHED
+	comes_true 0 icache 512
+	jq_strict '.misses == 0' row.json
+	jq_strict '.note | contains("left out") | not' rates.json
+}
+
 @test "--place counts no saving in waiting loops, and promises no shorter run where time sets the pace" {
 	for guest in idle_task deadlines timed_delays; do
 		: >fast.ld

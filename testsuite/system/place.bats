@@ -348,5 +348,5 @@ link_small() {
 
 	sim -q --timing=off --mprofile "$WORKLOADS/queens.or32"
 	run -0 mprofiler --savings
-	[[ $output == "No change is predicted"*"timing off"* ]]
+	[[ $output == "No saving is predicted"*"timing off"* ]]
 }

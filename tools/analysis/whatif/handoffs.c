@@ -2,6 +2,7 @@
 
 #include "cpu/isa/spr.h"
 #include "tools/analysis/common/alloc.h"
+#include "tools/analysis/whatif/pacing.h"
 #include "tools/analysis/whatif/races.h"
 #include "tools/analysis/whatif/spins.h"
 
@@ -11,16 +12,13 @@ enum { MARK_CYCLES = 1 << 10 };
 /* From a store to the ompic until its core wakes, and until it takes the interrupt. */
 enum { MOST_WAKING_CYCLES = 1 << 8, MOST_INTERRUPT_CYCLES = 1 << 11 };
 
-/* A core that time has woken, and that runs fewer instructions, has only gone back to waiting. */
-enum { LEAST_WORK = 200 };
-
 /* Words that fall on one slot replace each other, which loses only old stores. */
 enum { WORD_SLOT_BITS = 17 };
 
 /* A load that has repeated so often, with no progress between, may be a wait. */
 enum { LEAST_POLLS = 3, MOST_POLLING_INSNS = 32 };
 
-/* A core is cut off if the run ends in work of its that nothing awaits, of over 1 in this. */
+/* A core is cut off if over 1/CUT_OFF_PART of the run, up to its end, is work that none awaits. */
 enum { CUT_OFF_PART = 50 };
 
 /* Where a store was made: a recorded cycle, and the mark of its core that is nearest to that. */
@@ -324,8 +322,7 @@ static bool see_store(struct handoffs *self, struct watched_core *core, const st
 	return true;
 }
 
-/* Whether another core has changed the word: since this one last used it, or if it is waited for.
- */
+/* Whether the value is another core's, and is new to this one or is waited for. */
 static bool is_racing(struct handoffs *self, const struct watched_core *core, uint32_t paddr)
 {
 	const struct word_use *word = slot_of(self, paddr);
@@ -523,19 +520,19 @@ static bool is_cut_off(const struct watched_core *core, const struct watched_cor
 struct run_end handoffs_finish(struct handoffs *handoffs, struct path *path)
 {
 	struct watched_core *last = handoffs->cores;
-	bool is_steered = handoffs->is_steered, cuts_off = false;
+	struct run_end end = { .releases = handoffs->releases,
+			       .spinning = handoffs->spinning,
+			       .is_steered = handoffs->is_steered };
 
 	for (struct watched_core *at = last; at < handoffs->cores + MAX_CORES; at++)
 		last = is_likelier_to_end_run(at, last) ? at : last;
 	for (uint32_t i = 0; i < MAX_CORES; i++)
-		cuts_off |= is_cut_off(&handoffs->cores[i], last);
+		end.cuts_off |= is_cut_off(&handoffs->cores[i], last);
 	for (size_t i = 0; i < ARRAY_LENGTH(handoffs->words); i++)
-		is_steered |= steers(handoffs, &handoffs->words[i]);
+		end.is_steered |= steers(handoffs, &handoffs->words[i]);
 	begin(handoffs, path, path->count, last->number, 0);
 	add_event(handoffs, last, (struct path_event){ last->worked_until, .kind = EVENT_END });
-	return (struct run_end){
-		last->worked_until, last->work_to_be_paced ? last->worked_until : last->paced_until,
-		handoffs->releases, handoffs->spinning,
-		is_steered,	    cuts_off
-	};
+	end.cycle = last->worked_until;
+	end.paced_until = last->work_to_be_paced ? last->worked_until : last->paced_until;
+	return end;
 }

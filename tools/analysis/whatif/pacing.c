@@ -2,9 +2,7 @@
 
 #include "tools/analysis/common/alloc.h"
 
-/* A guest that is woken and runs fewer instructions than LEAST_WORK has only gone back to waiting.
- */
-enum { LEAST_WORK = 200, STUDIED_HANDLERS = 8, KEY_STEPS = 4, MOST_STEPS_TO_TEST = 10 };
+enum { STUDIED_HANDLERS = 8, KEY_STEPS = 4, MOST_STEPS_TO_TEST = 10 };
 
 /*
  * A flag that a handler sets is not known until then. It has ended a loop if a block reads it only

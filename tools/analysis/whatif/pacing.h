@@ -10,6 +10,9 @@
 
 #include "tools/analysis/whatif/waits.h"
 
+/* A guest that is woken, and runs fewer instructions, has only gone back to waiting. */
+enum { LEAST_WORK = 200 };
+
 enum { SIGNALLED_WORDS = 1024 };
 
 struct pacing {

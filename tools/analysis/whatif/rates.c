@@ -301,6 +301,12 @@ static struct estimate misses_on_path(const struct rates *self, const struct rat
 			       recorded_result(self).misses[level], trial->lines_held);
 }
 
+static bool is_left_off(const struct rates *self, enum cache_level level)
+{
+	return level != LEVEL_L2 &&
+	       self->left_off & (level == LEVEL_ICACHE ? BLOCK_ICACHE : BLOCK_DCACHE);
+}
+
 /*
  * Ticks change in number as the run's length does, and their misses with them. Other interrupts may
  * or may not. Three standard deviations are allowed for the places where they come.
@@ -324,6 +330,8 @@ static bool predict_misses(const struct rates *self, const struct rate_trial *tr
 	double scatter = 3 * sqrt(trial->interrupts.variance * misses);
 
 	*predicted = (uint64_t)round_real(max_real(misses + added * of_ticks, 0));
+	if (is_left_off(self, trial->geometry.level))
+		return true;
 	if (!builder->preemptions->count)
 		return (bias + scatter) * ACCURATE_PART <= misses;
 	scatter = hypot(scatter, margin_for_preemptions(self, trial, misses));

@@ -327,7 +327,7 @@ static bool print(struct savings *self, const struct rebuild_request *request,
 	if (request->format == FORMAT_JSON)
 		notes_add_to_table(&self->notes, &table);
 	if (request->format == FORMAT_TABLE && !self->list.count)
-		fputs("No change is predicted to save cycles.\n", out);
+		fputs("No saving is predicted.\n", out);
 	else
 		printed = table_print(&table, request->format, out, err);
 	table_free(&table);

@@ -5,8 +5,7 @@
 #include "cpu/isa/fold.h"
 #include "cpu/isa/spr.h"
 #include "support/base/real.h"
-
-enum { PERFORMANCE_COUNTERS = 8 };
+#include "tools/analysis/whatif/dataflow.h"
 
 static const uint32_t enabling_flags[SIDE_COUNT] = { BLOCK_ICACHE, BLOCK_DCACHE };
 
@@ -19,7 +18,6 @@ static void note_spr_read(struct steering *self, struct known base, uint32_t off
 		return;
 	self->caches[SIDE_CODE].reads_geometry |= !base.is_known || spr == SPR_ICCFGR;
 	self->caches[SIDE_DATA].reads_geometry |= !base.is_known || spr == SPR_DCCFGR;
-	self->reads_clock |= spr == SPR_TTCR || spr - SPR_PCCR0 < PERFORMANCE_COUNTERS;
 }
 
 static void look_for_spr_reads(struct steering *self, const struct trace_block *block)
@@ -29,6 +27,7 @@ static void look_for_spr_reads(struct steering *self, const struct trace_block *
 	for (uint32_t i = 0; i < block->insn_count; i++) {
 		struct insn insn = decode(block->words[i]);
 
+		self->reads_clock |= insn_may_read_clock(&insn, values[insn.a]);
 		if (insn.opcode == OP_mfspr)
 			note_spr_read(self, values[insn.a], insn.immediate);
 		if (insn.d && insn_info(&insn)->format & OPERAND_D)
