@@ -147,12 +147,11 @@ static ALWAYS_INLINE void follow(struct call_stacks *stacks,
 	enum { LONGEST_SKIP = 3 * 4 }; /* the l.jal, its slot and the word */
 	const struct call_frame *frames = stacks->running->frames.items;
 	size_t count = stacks->running->frames.count, kept = count;
-	uint32_t ended = depth + (transfer->kind != TRANSFER_CALL);
-
 	/* The model takes an l.jal over a word of data for no call. */
-	if (UNLIKELY(transfer->kind == TRANSFER_CALL && count && frames[count - 1].depth == depth &&
-		     target->origin.address - transfer->site.address <= LONGEST_SKIP))
-		return;
+	bool skips_word = count && frames[count - 1].depth == depth &&
+			  target->origin.address - transfer->site.address <= LONGEST_SKIP;
+	uint32_t ended = depth + (transfer->kind != TRANSFER_CALL || skips_word);
+
 	while (kept && frames[kept - 1].depth >= ended)
 		kept--;
 	/* A return to another outermost function starts afresh, as when a new task begins. */
