@@ -4,6 +4,7 @@
 
 #include "tools/analysis/whatif/access_stream.h"
 #include "tools/analysis/whatif/caches.h"
+#include "tools/analysis/whatif/leeway.h"
 #include "tools/analysis/whatif/rates.h"
 
 /* Owners (evictions.h) are numbers of functions on the code side, and of objects on the other. */

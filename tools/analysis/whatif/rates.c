@@ -7,6 +7,7 @@
 #include "support/base/real.h"
 #include "tools/analysis/common/alloc.h"
 #include "tools/analysis/whatif/jobs.h"
+#include "tools/analysis/whatif/leeway.h"
 
 /*
  * A run of up to KEPT_WINDOWS is kept until its length is known, and gets as many geometries as

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cpu/timing/model.h"
+#include "tools/analysis/whatif/leeway.h"
 #include "tools/analysis/whatif/recheck.h"
 #include "tools/analysis/whatif/run_change.h"
 

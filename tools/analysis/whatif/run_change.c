@@ -4,6 +4,7 @@
 
 #include "cpu/timing/model.h"
 #include "support/base/real.h"
+#include "tools/analysis/whatif/leeway.h"
 
 /* Measured against new runs, the misses of spins and of snooping scatter by about this part. */
 enum { SPIN_PART = 4, SNOOP_PART = 50, MORE_SNOOPS_PART = 4 };

@@ -8,6 +8,7 @@
 #include "tools/analysis/whatif/caches_internal.h"
 #include "tools/analysis/whatif/field_order.h"
 #include "tools/analysis/whatif/function_order.h"
+#include "tools/analysis/whatif/leeway.h"
 #include "tools/analysis/whatif/place.h"
 
 enum { MOST_GROWTH = 2, MOST_STRUCTS = 2 };

@@ -4,6 +4,7 @@
 #include "cpu/isa/spr.h"
 #include "support/base/real.h"
 #include "tools/analysis/whatif/jobs.h"
+#include "tools/analysis/whatif/leeway.h"
 #include "tools/analysis/whatif/run_change.h"
 
 enum { JUMP_FIELD = (1 << 26) - 1 };
