@@ -1,6 +1,9 @@
 /* Ways for cores to work together, chosen by KIND, on more code and data than their caches hold. */
 #include "cores.h"
 
+#ifndef KIND
+#define KIND independent
+#endif
 #ifndef ROUNDS
 #define ROUNDS 24
 #endif
@@ -12,14 +15,14 @@ static volatile uint32_t arrived[ROUNDS + 2], lock OWN_LINE, head OWN_LINE, tail
 static volatile uint32_t slots[SLOTS] OWN_LINE, sums[8][8] OWN_LINE, neighbours[8][4] OWN_LINE;
 static struct ticket_lock tickets OWN_LINE;
 
-#define MIX(x, n) (x) = ((x) ^ (x) >> 7) + ((x) << 3) + (n)
-#define MIX8(x, n)                                                                            \
-	MIX(x, n), MIX(x, n + 1), MIX(x, n + 2), MIX(x, n + 3), MIX(x, n + 4), MIX(x, n + 5), \
-		MIX(x, n + 6), MIX(x, n + 7)
-#define STAGE(name, n)                                              \
-	__attribute__((noipa)) uint32_t name(uint32_t x)            \
-	{                                                           \
-		return MIX8(x, n), MIX8(x, n + 8), MIX8(x, n + 16); \
+#define MIX(x, n) ((x) = ((x) ^ (x) >> 7) + ((x) << 3) + (n))
+#define MIX8(x, n)                                                                     \
+	MIX(x, n), MIX(x, (n) + 1), MIX(x, (n) + 2), MIX(x, (n) + 3), MIX(x, (n) + 4), \
+		MIX(x, (n) + 5), MIX(x, (n) + 6), MIX(x, (n) + 7)
+#define STAGE(name, n)                                                  \
+	__attribute__((noipa)) uint32_t name(uint32_t x)                \
+	{                                                               \
+		return MIX8(x, n), MIX8(x, (n) + 8), MIX8(x, (n) + 16); \
 	}
 
 /* With an I-cache of 1 KiB, the unused stages make the used ones conflict. */

@@ -1,6 +1,10 @@
 /* Guests that time steers in some way. -DGUEST names one of the functions at the end. */
 #include "kernel.h"
 
+#ifndef GUEST
+#define GUEST contention
+#endif
+
 enum { ROUNDS = 200, PERIOD = 40000, PMR_DOZE = 0x10, CONTINUOUS = 3 << 30 };
 enum { UART_STATUS = 5, TRANSMITTER_EMPTY = 0x20 };
 
