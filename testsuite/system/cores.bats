@@ -200,6 +200,32 @@ stuck() {
 	holds s.json 'has("cores") | not'
 }
 
+@test "a sleeping core that another has just called is not hung, wherever a limit falls" {
+	assemble call.elf <<-'END'
+		.org 0x100
+			l.ori r3, r0, 2
+			l.mtspr r0, r3, 0x4800 # PICMR
+			l.ori r4, r0, 0x10
+			l.mfspr r5, r0, 128 # COREID
+			l.sfne r5, r0
+			l.bf 2f
+			l.ori r6, r0, 8
+		1:	l.sfne r6, r0
+			l.bf 1b
+			l.addi r6, r6, -1
+			l.movhi r7, 0x9800
+			l.movhi r8, 0x4001
+			l.sw 0(r7), r8
+		2:	l.mtspr r0, r4, 0x4000 # PMR
+			l.nop
+			l.nop 1
+	END
+	run -2 virt --cores=2 --timing=off --stats=s.json call.elf
+	for limit in $(seq $(($(jq .instructions s.json) - 1))); do
+		run -123 virt --cores=2 --timing=off --max-instructions="$limit" call.elf
+	done
+}
+
 @test "a run that is saved and restored on its way ends as the straight one does" {
 	export ENGINES='translator interpreter'
 	resumes_alike 1 5 /dev/null --board=virt --dtb=none --cores=3 locks.elf

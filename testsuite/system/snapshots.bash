@@ -17,8 +17,8 @@ resumes_alike() {
 	RANDOM=$seed
 	for ((at = 0; at < stops; at++)); do
 		echo $(((RANDOM << 15 | RANDOM) % (total - 1) + 1))
-	done | sort -nu >stops
-	mapfile -t points <stops
+	done >stops # not a pipe, in whose subshell RANDOM would lose its seed
+	mapfile -t points < <(sort -nu stops)
 	: >resumed.out
 	for at in "${points[@]}"; do
 		status=0

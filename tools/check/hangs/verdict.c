@@ -166,6 +166,9 @@ static bool describe_idleness(struct diagnosis *diagnosis, struct endless_loop *
 	*loop = (struct endless_loop){ .dozes = cpu_is_asleep(machine->cpu),
 				       .sr = cpu_spr(machine->cpu, SPR_SR),
 				       .stack_pointer = cpu_gpr(machine->cpu, STACK_POINTER) };
+	/* A core that another has called sleeps until its turn comes. */
+	if (loop->dozes && cpu_expects_interrupt(machine->cpu))
+		return false;
 	if (!(loop->dozes || diagnosis->idle_proof_failed) || !nothing_is_due(machine) ||
 	    machine_expects_input(machine) || awaits_input(diagnosis, loop) ||
 	    !has_focus(diagnosis))
