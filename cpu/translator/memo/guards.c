@@ -25,28 +25,29 @@ void count_guards(const struct cpu *cpu, struct memo_path *path)
 		path->guard_counts[SIDE_DATA] += has_data_guard(cpu, path->flags, &path->insns[i]);
 }
 
-static bool is_mispredicted(const struct memo_path *path, const struct insn *jump)
-{
-	return insn_info(jump)->opclass == OPCLASS_BRANCH &&
-	       path->taken != ((int32_t)jump->immediate < 0);
-}
-
 /*
- * After a mispredicted branch, the model looks for the first word of the way not gone. One that
+ * After a mispredicted branch, the model looks for the first word of the wrong path. A model that
  * looks ahead mostly meets a new line where a block has been cut.
  */
+static bool model_looks_beyond(const struct cpu *cpu, const struct memo_path *path, uint32_t jump)
+{
+	const struct insn *branch = &path->insns[jump];
+
+	if (jump == path->count)
+		return policy_of(cpu)->looks_ahead;
+	return policy_of(cpu)->wrong_path_fetches && insn_info(branch)->opclass == OPCLASS_BRANCH &&
+	       path->taken != ((int32_t)branch->immediate < 0);
+}
+
 void guard_target(const struct cpu *cpu, struct memo_path *path, uint32_t jump)
 {
 	const uint32_t lines = path->guard_counts[SIDE_FETCH];
-	const bool jumps = jump < path->count;
 
-	path->target = jumps && !path->taken ? path->paddr + 4 * jump + path->insns[jump].immediate
-					     : path->paddr + 4 * path->count;
-	path->has_target = lines &&
-			   line_of(cpu, path->target) - line_of(cpu, path->paddr) >= lines &&
-			   (jumps ? policy_of(cpu)->wrong_path_fetches &&
-					    is_mispredicted(path, &path->insns[jump])
-				  : policy_of(cpu)->looks_ahead);
+	path->target = jump < path->count && !path->taken
+			       ? path->paddr + 4 * jump + path->insns[jump].immediate
+			       : path->paddr + 4 * path->count;
+	path->has_target = lines && model_looks_beyond(cpu, path, jump) &&
+			   line_of(cpu, path->target) - line_of(cpu, path->paddr) >= lines;
 }
 
 uint32_t guarded_paddr(const struct cpu *cpu, const struct memo_path *path, uint32_t line)

@@ -45,12 +45,12 @@ static void note_timing(struct translator *translator, struct portable_block *bl
 	block->worst_case = memo_worst_case(translator->memo, &path);
 	list_guards(cpu, &path, (struct guard_list *)(block + 1));
 	for (uint32_t exit = 0; block->is_complete && exit < EXIT_COUNT; exit++) {
-		struct memo_path way = path;
+		struct memo_path *copy = &block->path_copies[exit];
 
-		way.taken = exit == EXIT_TAKEN;
-		guard_target(cpu, &way, block->jump);
-		block->ways[exit] = way;
-		block->paths[exit] = memo_add_path(translator->memo, &way);
+		*copy = path;
+		copy->taken = exit == EXIT_TAKEN;
+		guard_target(cpu, copy, block->jump);
+		block->paths[exit] = memo_add_path(translator->memo, copy);
 	}
 }
 

@@ -10,9 +10,9 @@
 
 struct portable_block {
 	struct translation *translation;
-	uint32_t links[EXIT_COUNT];	   /* the positions of the blocks that follow, or 0 */
-	uint32_t paths[EXIT_COUNT];	   /* in the memo */
-	struct memo_path ways[EXIT_COUNT]; /* copies of those, which are nearer at hand */
+	uint32_t links[EXIT_COUNT]; /* the positions of the blocks that follow, or 0 */
+	uint32_t paths[EXIT_COUNT]; /* in the memo */
+	struct memo_path path_copies[EXIT_COUNT]; /* spare a miss of the host's cache */
 	uint32_t worst_case, untimed_tag;
 	uint64_t with_values; /* a bit for each instruction whose value is recorded */
 	uint32_t runnable;    /* how many instructions to run, before bailing out if too few */

@@ -124,7 +124,8 @@ static ALWAYS_INLINE uint32_t time_exit(const struct portable_run *run,
 	struct memo_entry *entry;
 
 	frame->key = run_guards(guards_of_frame(translator, run->loop.invariants.plain_end),
-				&block->ways[exit], guards_of(block), block_addresses(translator));
+				&block->path_copies[exit], guards_of(block),
+				block_addresses(translator));
 	entry = first_entry(run, path);
 	if (UNLIKELY(entry->key != frame->key))
 		entry = time_block(translator, path);
